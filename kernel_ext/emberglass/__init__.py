@@ -1,0 +1,1 @@
+"""Learn Apache Spark by watching it work."""
