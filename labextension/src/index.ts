@@ -1,0 +1,4 @@
+import cardPlugin from "./card/plugin";
+import labPlugins from "./lab";
+
+export default [cardPlugin, ...labPlugins];

@@ -1,0 +1,2 @@
+import "./card/index.css";
+import "./lab.css";
