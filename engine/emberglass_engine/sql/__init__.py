@@ -1,0 +1,15 @@
+"""DataFrames and SQL: Apache's Spark Connect client, talking to a Sail server in a child process.
+
+`install` runs whenever `pyspark` is imported, in workers too, so it loads neither the client (which
+needs pandas, pyarrow and grpc) nor the server. Both come with the first DataFrame.
+"""
+
+from types import ModuleType
+
+
+def install(pyspark: ModuleType) -> None:
+    """Give a freshly imported `pyspark` our SparkSession and SQLContext."""
+    from emberglass_engine.sql import context, session
+
+    session.install()
+    context.install(pyspark)

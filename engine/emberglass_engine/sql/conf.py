@@ -1,0 +1,68 @@
+"""`spark.conf`. Settings are kept here, so they need no server, and they outlive a server's crash."""
+
+from typing import TYPE_CHECKING, Any
+
+from pyspark import _NoValue
+from pyspark.errors import PySparkTypeError
+from pyspark.sql.conf import RuntimeConfig
+from pyspark.sql.utils import to_str
+
+from emberglass_engine.host import host
+
+if TYPE_CHECKING:
+    from emberglass_engine.sql.session import Session
+
+SHUFFLE_PARTITIONS = "spark.sql.shuffle.partitions"
+
+
+class SessionConf(RuntimeConfig):
+    def __init__(self, session: "Session", settings: dict[str, str]) -> None:
+        self._session = session
+        self.settings: dict[str, str] = {}
+        self._explained_shuffle_partitions = False
+        for key, value in settings.items():
+            self.set(key, value)
+
+    def set(self, key: str, value: str | int | bool) -> None:
+        _require_text(key, "key")
+        text = str(to_str(value))
+        if server := self._server_conf():
+            server.set(key, text)
+        self.settings[key] = text
+        if key == SHUFFLE_PARTITIONS and not self._explained_shuffle_partitions:
+            self._explained_shuffle_partitions = True
+            host.notice(
+                f"{SHUFFLE_PARTITIONS} has no effect here: a DataFrame's shuffle makes one partition per "
+                "core. Use df.repartition(n) to choose a number."
+            )
+
+    def get(self, key: str, default: Any = _NoValue) -> Any:
+        _require_text(key, "key")
+        if key in self.settings:
+            return self.settings[key]
+        if default is not _NoValue and not key.startswith("spark.sql."):
+            return default
+        return self._session._connect()._server_conf.get(key, default)
+
+    @property
+    def getAll(self) -> dict[str, str]:
+        return dict(self._session._connect()._server_conf.getAll) | self.settings
+
+    def unset(self, key: str) -> None:
+        if server := self._server_conf():
+            server.unset(key)
+        self.settings.pop(key, None)
+
+    def isModifiable(self, key: str) -> bool:
+        return bool(self._session._connect()._server_conf.isModifiable(key))
+
+    def _server_conf(self) -> Any:
+        return vars(self._session).get("_server_conf")
+
+
+def _require_text(value: object, name: str) -> None:
+    if not isinstance(value, str):
+        raise PySparkTypeError(
+            errorClass="NOT_EXPECTED_TYPE",
+            messageParameters={"arg_name": name, "expected_type": "str", "arg_type": type(value).__name__},
+        )

@@ -1,0 +1,161 @@
+"""Starts, watches and stops the Sail child of one SparkContext."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from emberglass_engine.sql.server.child import INTRUDED
+
+MEMORY = "spark.emberglass.sql.memory"
+OPEN_PORT = "spark.emberglass.sql.allowOpenPort"
+CAN_CLOSE_PORT = hasattr(socket, "send_fds")
+YEARS = 10 * 365 * 24 * 3600
+RELAY_BYTES = 1 << 20
+
+_BOOT = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]);"
+    "from emberglass_engine.sql.server.child import main; main(sys.argv[2])"
+)
+
+
+class ServerError(RuntimeError):
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
+class Server:
+    """`launch` returns at once; `address` waits, and gives the one address that gRPC may dial, once."""
+
+    def __init__(self, context: Any) -> None:
+        self.context = context
+        self.folder: Path = context._scratch / "sql"
+        self.folder.mkdir(exist_ok=True)
+        self.log = self.folder / "server.log"
+        self.memory_limit = _memory_limit(context.getConf().get(MEMORY))
+        self.process: subprocess.Popen[bytes] | None = None
+        self.link: Any = None  # the gRPC side, shared by the context's sessions
+        self._handover: socket.socket | None = None
+        context._on_stop.append(self.stop)
+
+    def launch(self) -> None:
+        if self.process is not None:
+            return
+        if not CAN_CLOSE_PORT and self.context.getConf().get(OPEN_PORT, "false").lower() != "true":
+            raise ServerError(
+                "On this system the DataFrame engine cannot close its network port, so other users of this "
+                "computer could run code as you. Use WSL, or, if the computer is yours alone, start Spark "
+                f'with .config("{OPEN_PORT}", "true"). RDDs are not affected.'
+            )
+        self._handover, theirs = socket.socketpair()
+        with theirs, self.log.open("wb") as log:
+            handover = str(theirs.fileno()) if CAN_CLOSE_PORT else "port"
+            self.process = subprocess.Popen(
+                [sys.executable, "-c", _BOOT, json.dumps([str(entry) for entry in sys.path]), handover],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=self._environment(),
+                pass_fds=[theirs.fileno()] if CAN_CLOSE_PORT else [],
+                # Any SIGINT stops Sail, and a terminal or Jupyter sends it to the whole group.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+        self.context._janitor.watch(self.process.pid)
+
+    def address(self) -> str:
+        self.launch()
+        assert self.process and self.process.stdout and self._handover
+        if not CAN_CLOSE_PORT:
+            if port := self.process.stdout.readline().strip():
+                return f"127.0.0.1:{int(port)}"
+        elif descriptors := socket.recv_fds(self._handover, 1, 1)[1]:
+            os.set_inheritable(descriptors[0], False)
+            return _relay(socket.socket(fileno=descriptors[0]))
+        status, log = self.process.wait(), self.log.read_text(errors="replace").strip()
+        self.stop()
+        if status == INTRUDED:
+            log = "another program connected to it while it was starting. Try again."
+        raise ServerError(f"The DataFrame engine did not start: {log[-600:]}")
+
+    @property
+    def alive(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
+    def stop(self) -> None:
+        process, self.process = self.process, None
+        if process is None:
+            return
+        if process.poll() is None and hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)  # with whatever a UDF has started
+        process.kill()
+        process.wait()
+        self.context._janitor.forget(process.pid)
+        for end in (process.stdin, process.stdout, self._handover):
+            if end:
+                end.close()
+
+    def _environment(self) -> dict[str, str]:
+        # An exporter that is set up for another program must not make a local job talk to the network.
+        inherited = {
+            key: value for key, value in os.environ.items() if not key.startswith(("SAIL_", "OTEL_"))
+        }
+        return inherited | {
+            "PYTHONHASHSEED": "0",
+            "RUST_LOG": "error",
+            "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(YEARS),
+            "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(self.context.defaultParallelism),
+            "SAIL_EXECUTION__CHECKPOINT__PATH": (self.folder / "checkpoints").as_uri(),
+            "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
+            "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(self.memory_limit),
+            "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": json.dumps([str(self.folder)]),
+        }
+
+
+def _memory_limit(setting: str | None) -> int:
+    if setting is None:
+        return psutil.virtual_memory().total // 4
+    from pyspark.util import _parse_memory
+
+    return _parse_memory(setting) << 20
+
+
+def _relay(server: socket.socket) -> str:
+    """gRPC cannot adopt a connection, so offer it on a Unix socket that vanishes at the first caller."""
+    server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Not in the scratch folder: a socket's path may have only about 100 characters.
+    folder = tempfile.TemporaryDirectory(prefix="emberglass-", dir="/tmp")
+    path = os.path.join(folder.name, "sail")
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(path)
+    listener.listen(1)
+
+    def serve() -> None:
+        with folder, listener:
+            client = listener.accept()[0]
+        with client, server:
+            replies = threading.Thread(target=_copy, args=(server, client), name="sail-replies", daemon=True)
+            replies.start()
+            _copy(client, server)
+            replies.join()
+
+    threading.Thread(target=serve, name="sail-requests", daemon=True).start()
+    return f"unix:{path}"
+
+
+def _copy(source: socket.socket, target: socket.socket) -> None:
+    buffer = memoryview(bytearray(RELAY_BYTES))
+    with suppress(OSError):
+        while size := source.recv_into(buffer):
+            target.sendall(buffer[:size])
+    with suppress(OSError):
+        target.shutdown(socket.SHUT_RDWR)
