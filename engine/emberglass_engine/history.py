@@ -160,7 +160,9 @@ class History:
         if event.change in ("stored", "moved_to_disk"):
             if event.rdd_id not in self.cached:
                 steps = (step for job in self._running.values() for step in job.steps.values())
-                self.cached[event.rdd_id] = CachedRDD(next((s for s in steps if s.rdd_id == event.rdd_id), None))
+                self.cached[event.rdd_id] = CachedRDD(
+                    next((s for s in steps if s.rdd_id == event.rdd_id), None)
+                )
             self.cached[event.rdd_id].blocks[event.partition] = event
         elif rdd := self.cached.get(event.rdd_id):
             rdd.blocks.pop(event.partition, None)

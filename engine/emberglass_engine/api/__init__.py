@@ -1,0 +1,1 @@
+"""PySpark's public classes, which pyspark-client leaves out, on top of the engine."""

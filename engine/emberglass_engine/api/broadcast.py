@@ -1,0 +1,100 @@
+"""A broadcast variable: a value that each worker loads once, and not once for every task."""
+
+from __future__ import annotations
+
+import gc
+import os
+import pickle
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+
+from emberglass_engine.worker import state
+
+T = TypeVar("T")
+
+
+class Broadcast(Generic[T]):
+    """Made by sc.broadcast(). It travels as the path of a file that holds the pickled value."""
+
+    def __init__(self, path: str, unload: Callable[[], None] | None = None) -> None:
+        self._path, self._unload = path, unload
+        self._destroyed = False
+        self._release: weakref.finalize[Any, Any] | None = None
+
+    @property
+    def value(self) -> T:
+        """The value, as it was when it was broadcast."""
+        # In a worker, all copies of a variable share the value; on the driver it goes with the variable.
+        holder = vars(self) if self._unload else state.broadcasts
+        if self._path not in holder:
+            if not os.path.exists(self._path):
+                raise _destroyed()
+            holder[self._path] = self.load_from_path(self._path)
+        loaded: T = holder[self._path]
+        return loaded
+
+    def unpersist(self, blocking: bool = False) -> None:
+        """Drop the workers' copies. A task that needs the value loads it again."""
+        if self._unload is None:
+            raise RuntimeError("Only the driver can unpersist or destroy a broadcast variable.")
+        self._unload()
+
+    def destroy(self, blocking: bool = False) -> None:
+        """Drop the value everywhere, for good."""
+        self.unpersist()
+        self._destroyed = True
+        _remove(self._path)
+
+    def dump(self, value: T, f: Any) -> None:
+        """Pickle a value into an open file, and close it."""
+        from emberglass_engine.api.pickling import pickle_data
+
+        with f:
+            f.write(pickle_data(value, "The value to broadcast"))
+
+    def load(self, file: Any) -> T:
+        """Read a value that dump() wrote."""
+        gc.disable()
+        try:
+            loaded: T = pickle.load(file)
+            return loaded
+        finally:
+            gc.enable()
+
+    def load_from_path(self, path: str) -> T:
+        """Read a value from the file that dump() wrote."""
+        with open(path, "rb") as file:
+            return self.load(file)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._destroyed:
+            from emberglass_engine.api.pickling import DriverOnly
+
+            raise DriverOnly(str(_destroyed()))
+        # Pickled functions may need the file long after the program has let go of the variable.
+        if self._release:
+            self._release.detach()
+        return Broadcast, (self._path,)
+
+
+def create(path: str, value: T, unload: Callable[[], None]) -> Broadcast[T]:
+    variable: Broadcast[T] = Broadcast(path, unload)
+    variable._release = weakref.finalize(variable, _release, path, unload)
+    variable.dump(value, open(path, "wb"))  # noqa: SIM115
+    return variable
+
+
+def _release(path: str, unload: Callable[[], None]) -> None:
+    unload()
+    _remove(path)
+
+
+def _remove(path: str) -> None:
+    with suppress(OSError):
+        os.remove(path)
+
+
+def _destroyed() -> Exception:
+    return RuntimeError("This broadcast variable was destroyed, or its SparkContext was stopped.")

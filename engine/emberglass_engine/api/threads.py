@@ -1,0 +1,37 @@
+"""Threads that inherit the job group, tags and other local properties of the thread that starts them."""
+
+import threading
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from emberglass_engine.api.context import SparkContext
+
+
+def inheritable_thread_target(f: Any) -> Callable[..., Any]:
+    """Wrap a function so that it runs with this thread's present properties, whichever thread calls it."""
+    if isinstance(f, SparkSession):
+        return inheritable_thread_target
+    context = SparkContext._active_spark_context
+    properties = dict(context._runner.properties.values) if context else {}
+
+    @wraps(f)
+    def inheriting(*args: Any, **kwargs: Any) -> Any:
+        if context:
+            context._runner.properties.values = dict(properties)
+        return f(*args, **kwargs)
+
+    return inheriting
+
+
+class InheritableThread(threading.Thread):
+    """A Thread whose jobs belong to the job group of the thread that starts it."""
+
+    def __init__(self, target: Callable[..., Any], *args: Any, session: Any = None, **kwargs: Any) -> None:
+        super().__init__(None, target, *args, **kwargs)
+
+    def start(self) -> None:
+        self.run = inheritable_thread_target(self.run)  # type: ignore[method-assign]
+        super().start()

@@ -1,0 +1,1 @@
+"""The edge of the engine: worker processes, threads, files and the clock."""

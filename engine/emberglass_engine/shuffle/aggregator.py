@@ -1,0 +1,186 @@
+"""An aggregator merges the values of equal keys in a dict, on both sides of a shuffle.
+
+Keys keep the order in which they first came, and so do the values of a group, as in Spark.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
+from itertools import chain, product, repeat
+from typing import Any
+
+from emberglass_engine.shuffle.block import Block
+from emberglass_engine.shuffle.result_iterable import ResultIterable
+from emberglass_engine.worker.blame import blame
+
+Table = dict[Any, Any]
+_ABSENT: Any = object()
+
+
+class Aggregator:
+    sides = 1
+    combines = True  # whether fewer values cross the shuffle than went in
+    takes_pairs = True
+
+    def add(self, table: Table, records: Iterable[Any]) -> None:
+        """Map side: take in the user's records."""
+        raise NotImplementedError
+
+    def merge(self, table: Table, block: Block) -> None:
+        """Reduce side: take in what `add` made of them."""
+        raise NotImplementedError
+
+    def results(self, keys: Iterable[Any], tables: list[Table]) -> Iterator[Any]:
+        return iter(tables[0].items())
+
+    def size(self, block: Block) -> int:
+        return len(block.keys)
+
+    def functions(self) -> tuple[Any, ...]:
+        """The user's own."""
+        return ()
+
+
+class Combine(Aggregator):
+    """reduceByKey, combineByKey and their kin. With no `create`, a key's first value is used as it is."""
+
+    def __init__(
+        self,
+        create: Callable[[Any], Any] | None,
+        merge_value: Callable[[Any, Any], Any],
+        merge_combiners: Callable[[Any, Any], Any],
+    ) -> None:
+        self.create, self.merge_value, self.merge_combiners = create, merge_value, merge_combiners
+
+    def add(self, table: Table, records: Iterable[Any]) -> None:
+        _combine(table, records, self.create, self.merge_value)
+
+    def merge(self, table: Table, block: Block) -> None:
+        _combine(table, zip(block.keys, block.values, strict=True), None, self.merge_combiners)
+
+    def functions(self) -> tuple[Any, ...]:
+        return self.create, self.merge_value, self.merge_combiners
+
+
+def _combine(
+    table: Table,
+    records: Iterable[Any],
+    create: Callable[[Any], Any] | None,
+    merge: Callable[[Any, Any], Any],
+    absent: Any = _ABSENT,
+) -> None:
+    for record in records:
+        try:
+            key, value = record
+            so_far = table.get(key, absent)
+            if so_far is not absent:
+                table[key] = merge(so_far, value)
+            else:
+                table[key] = value if create is None else create(value)
+        except Exception as error:
+            blame(error, record=record, function=merge, kind="byKey")
+            raise
+
+
+class FromZero:
+    """The `create` of foldByKey and aggregateByKey: every key starts from its own copy of the zero."""
+
+    def __init__(self, zero: Any, merge_value: Callable[[Any, Any], Any]) -> None:
+        self.zero, self.merge_value = zero, merge_value
+        self.shareable = deepcopy(zero) is zero
+
+    def __call__(self, value: Any) -> Any:
+        return self.merge_value(self.zero if self.shareable else deepcopy(self.zero), value)
+
+
+class Distinct(Aggregator):
+    takes_pairs = False
+
+    def add(self, table: Table, records: Iterable[Any]) -> None:
+        for record in records:
+            try:
+                table[record] = None
+            except Exception as error:
+                blame(error, record=record, kind="distinct")
+                raise
+
+    def merge(self, table: Table, block: Block) -> None:
+        table.update(zip(block.keys, repeat(None)))
+
+    def results(self, keys: Iterable[Any], tables: list[Table]) -> Iterator[Any]:
+        return iter(keys)
+
+
+class Group(Aggregator):
+    """groupByKey. Every value crosses the shuffle."""
+
+    combines = False
+
+    def add(self, table: Table, records: Iterable[Any]) -> None:
+        for record in records:
+            try:
+                key, value = record
+                group = table.get(key)
+                if group is None:
+                    table[key] = [value]
+                else:
+                    group.append(value)
+            except Exception as error:
+                blame(error, record=record, kind="byKey")
+                raise
+
+    def merge(self, table: Table, block: Block) -> None:
+        for key, values in zip(block.keys, block.values, strict=True):
+            group = table.setdefault(key, values)
+            if group is not values:
+                group += values
+
+    def results(self, keys: Iterable[Any], tables: list[Table]) -> Iterator[Any]:
+        return zip(keys, map(ResultIterable, tables[0].values()), strict=True)
+
+    def size(self, block: Block) -> int:
+        return sum(map(len, block.values))
+
+
+class CoGroup(Group):
+    """Groups several RDDs at once, with a table for each."""
+
+    def __init__(self, sides: int) -> None:
+        self.sides = sides
+
+    def results(self, keys: Iterable[Any], tables: list[Table]) -> Iterator[Any]:
+        return ((key, tuple([ResultIterable(table.get(key) or []) for table in tables])) for key in keys)
+
+
+class Join(Group):
+    """Pairs each left value of a key with each right one. An outer join fills an empty side with None."""
+
+    sides = 2
+
+    def __init__(self, keep_left: bool, keep_right: bool) -> None:
+        self.no_left = (None,) if keep_right else ()
+        self.no_right = (None,) if keep_left else ()
+
+    def results(self, keys: Iterable[Any], tables: list[Table]) -> Iterator[Any]:
+        lefts = map(tables[0].get, keys, repeat(self.no_left))
+        rights = map(tables[1].get, keys, repeat(self.no_right))
+        return chain.from_iterable(map(zip, map(repeat, keys), map(product, lefts, rights)))
+
+
+class Subtract(Group):
+    """The left pairs whose key is not on the right."""
+
+    sides = 2
+
+    def results(self, keys: Iterable[Any], tables: list[Table]) -> Iterator[Any]:
+        left, right = tables
+        return ((key, value) for key in keys if key not in right for value in left[key])
+
+
+class Intersect(Distinct):
+    """The records that are on both sides, once each."""
+
+    sides = 2
+
+    def results(self, keys: Iterable[Any], tables: list[Table]) -> Iterator[Any]:
+        left, right = tables
+        return (key for key in keys if key in left and key in right)

@@ -1,0 +1,51 @@
+"""Follows captured records across a shuffle.
+
+A map task that captured all of its input leaves a mark for each record: its key if the shuffle merges
+by key, or else the reducer that it went to. From those a reducer can say where its records came from.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from typing import Any
+
+from emberglass_engine.events import RecordId
+from emberglass_engine.worker.meter import Trail, hidden
+
+MapMarks = tuple[int, int, list[Any]]  # step, partition, and a mark per record
+
+
+class Marks:
+    def __init__(self, maps: Iterable[MapMarks] | None) -> None:
+        self.known = maps is not None
+        self._marked = [
+            (RecordId(step, partition, position), mark)
+            for step, partition, marks in maps or ()
+            for position, mark in enumerate(marks)
+        ]
+
+    def by_key(self, whole_record: bool = False) -> Trail:
+        """A result comes from all the records with its key."""
+        if not self.known:
+            return hidden
+        origins = defaultdict(list)
+        for record_id, key in self._marked:
+            origins[key].append(record_id)
+        return lambda _, record: tuple(origins[record if whole_record else record[0]]) or None
+
+    def in_arrival_order(self, reducer: int) -> Trail:
+        if not self.known:
+            return hidden
+        arrivals = self._arrivals(reducer)
+        return lambda position, _: (arrivals[position],)
+
+    def by_identity(self, reducer: int, arrived: list[Any]) -> Trail:
+        """For a sort, which hands on the very objects that arrived."""
+        if not self.known:
+            return hidden
+        origins: dict[int, deque[RecordId]] = defaultdict(deque)
+        for record, record_id in zip(arrived, self._arrivals(reducer), strict=False):
+            origins[id(record)].append(record_id)
+        return lambda _, record: (origins[id(record)].popleft(),) if origins.get(id(record)) else None
+
+    def _arrivals(self, reducer: int) -> list[RecordId]:
+        return [record_id for record_id, target in self._marked if target == reducer]

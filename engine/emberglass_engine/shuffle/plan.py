@@ -1,0 +1,209 @@
+"""The three kinds of shuffle, each as a map side and a reduce side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+from emberglass_engine.lineage.narrow import UnionRDD
+from emberglass_engine.serializer import batches_of
+from emberglass_engine.shuffle.aggregator import Aggregator, Table
+from emberglass_engine.shuffle.block import Block
+from emberglass_engine.shuffle.marks import Marks
+from emberglass_engine.shuffle.spill import drain, merge_blocks, sort_records
+from emberglass_engine.worker.blame import blame
+from emberglass_engine.worker.meter import Trail, hidden, spy
+
+if TYPE_CHECKING:
+    from emberglass_engine.lineage.partitioner import Partitioner
+    from emberglass_engine.lineage.rdd import RDD
+    from emberglass_engine.worker.task import Task
+
+Placed = tuple[Block, list[int]]  # with the reducer of each entry
+Finished = tuple[Iterator[Any], Trail]
+
+_BLOCK_RECORDS = 1 << 17  # how many a map task gathers before it writes, if it has nothing to merge
+
+
+class ShufflePlan:
+    combines = False
+
+    def map_side(self, rdd: RDD, partition: int, task: Task, marks: list[Any]) -> Iterator[Placed]:
+        """Also adds a mark to `marks` for each record that the task captures."""
+        raise NotImplementedError
+
+    def reduce_side(self, blocks: Iterator[Block], marks: Marks, partition: int, task: Task) -> Finished:
+        raise NotImplementedError
+
+    def in_place(self, rdd: RDD, partition: int, task: Task) -> Finished:
+        """Both sides at once, for a partition that has the right keys already."""
+        raise NotImplementedError
+
+    def size(self, block: Block) -> int:
+        return len(block.values)
+
+    def records(self, block: Block) -> Iterable[Any]:
+        """The block as the user would write it."""
+        return zip(block.keys, block.values, strict=True)
+
+    def functions(self) -> tuple[Any, ...]:
+        return ()
+
+
+class AggregateByKey(ShufflePlan):
+    """reduceByKey, groupByKey, distinct, joins: merge on the map side, and again after the shuffle."""
+
+    def __init__(self, partitioner: Partitioner, aggregator: Aggregator) -> None:
+        self.partitioner, self.aggregator = partitioner, aggregator
+        self.combines = aggregator.combines
+
+    def map_side(self, rdd: RDD, partition: int, task: Task, marks: list[Any]) -> Iterator[Placed]:
+        for block in self._aggregate(rdd, partition, task, marks):
+            yield block, self.partitioner.place(block.keys)
+
+    def reduce_side(self, blocks: Iterator[Block], marks: Marks, partition: int, task: Task) -> Finished:
+        return merge_blocks(blocks, self.aggregator, task), marks.by_key(not self.aggregator.takes_pairs)
+
+    def in_place(self, rdd: RDD, partition: int, task: Task) -> Finished:
+        keys: list[Any] = []
+        records = merge_blocks(self._aggregate(rdd, partition, task, keys), self.aggregator, task)
+        marks = Marks(
+            [(rdd.step_id, partition, keys)] if task.watch.meter_of(rdd, partition).saw_all else None
+        )
+        return records, marks.by_key(not self.aggregator.takes_pairs)
+
+    def _aggregate(self, rdd: RDD, partition: int, task: Task, keys: list[Any]) -> Iterator[Block]:
+        def note_key(record: Any) -> None:
+            # A record that is not a pair is for the aggregator to report.
+            pair = self.aggregator.takes_pairs and isinstance(record, tuple | list) and record
+            keys.append(record[0] if pair else record)
+
+        sides: Iterable[tuple[int, Iterator[Any]]]
+        if self.aggregator.sides > 1:
+            assert isinstance(rdd, UnionRDD)
+            sides = rdd.sides(partition, task)
+        else:
+            sides = [(0, rdd.iterator(partition, task))]
+        for side, records in sides:
+            table: Table = {}
+            gauge = task.memory.gauge()
+            for chunk, size in gauge.chunks(spy(records, note_key, task.watch.limit)):
+                self.aggregator.add(table, chunk)
+                if gauge.is_full(size):
+                    yield from drain(table, side, sliced=True)
+            yield from drain(table, side, sliced=gauge.is_large)
+
+    def size(self, block: Block) -> int:
+        return self.aggregator.size(block)
+
+    def records(self, block: Block) -> Iterable[Any]:
+        return super().records(block) if self.aggregator.takes_pairs else block.keys
+
+    def functions(self) -> tuple[Any, ...]:
+        return self.aggregator.functions()
+
+
+class PartitionByKey(ShufflePlan):
+    """partitionBy: every pair moves to its key's partition."""
+
+    def __init__(self, partitioner: Partitioner) -> None:
+        self.partitioner = partitioner
+
+    def map_side(self, rdd: RDD, partition: int, task: Task, marks: list[Any]) -> Iterator[Placed]:
+        for block in _columns(rdd.iterator(partition, task), task):
+            places = self.partitioner.place(block.keys)
+            marks += places[: task.watch.limit]
+            yield block, places
+
+    def reduce_side(self, blocks: Iterator[Block], marks: Marks, partition: int, task: Task) -> Finished:
+        return chain.from_iterable(map(self.records, blocks)), marks.in_arrival_order(partition)
+
+
+def _columns(records: Iterator[Any], task: Task) -> Iterator[Block]:
+    keys: list[Any] = []
+    values: list[Any] = []
+    gauge = task.memory.gauge(share=0.25)
+    for chunk, size in gauge.chunks(records):
+        for record in chunk:
+            try:
+                key, value = record
+            except Exception as error:
+                blame(error, record=record, kind="byKey")
+                raise
+            keys.append(key)
+            values.append(value)
+        if len(keys) >= _BLOCK_RECORDS or gauge.is_full(size):
+            yield Block(keys, values)
+            keys, values = [], []
+    if keys:
+        yield Block(keys, values)
+
+
+class SortByKey(PartitionByKey):
+    """The same, and then each partition is sorted."""
+
+    def __init__(
+        self, partitioner: Partitioner, ascending: bool, keyfunc: Callable[[Any], Any] | None
+    ) -> None:
+        super().__init__(partitioner)
+        self.ascending, self.keyfunc = ascending, keyfunc
+
+    def reduce_side(self, blocks: Iterator[Block], marks: Marks, partition: int, task: Task) -> Finished:
+        return self._sort(map(self.records, blocks), lambda: marks, partition, task)
+
+    def in_place(self, rdd: RDD, partition: int, task: Task) -> Finished:
+        def marks() -> Marks:
+            meter = task.watch.meter_of(rdd, partition)
+            return Marks([(meter.step, partition, [partition] * meter.count)] if meter.saw_all else None)
+
+        chunks = task.memory.gauge().chunks(rdd.iterator(partition, task))
+        return self._sort((chunk for chunk, _ in chunks), marks, partition, task)
+
+    def _sort(
+        self, chunks: Iterable[Iterable[Any]], marks: Callable[[], Marks], partition: int, task: Task
+    ) -> Finished:
+        trails = [hidden]
+
+        def follow(arrived: list[Any]) -> None:
+            trails.append(marks().by_identity(partition, arrived))
+
+        keyfunc = self.keyfunc
+        key = (lambda record: keyfunc(record[0])) if keyfunc else itemgetter(0)
+        return sort_records(chunks, key, self.ascending, task, follow), trails[-1]
+
+    def functions(self) -> tuple[Any, ...]:
+        return (self.keyfunc,)
+
+
+class RoundRobin(ShufflePlan):
+    """repartition: batches are dealt out in turn, from a first partition that depends on the map task."""
+
+    def __init__(self, partitions: int, batch_size: int) -> None:
+        self.partitions, self.batch_size = partitions, batch_size
+
+    def map_side(self, rdd: RDD, partition: int, task: Task, marks: list[Any]) -> Iterator[Placed]:
+        from emberglass_engine.shuffle.xorshift import XORShiftRandom
+
+        if rdd.batch_size == self.batch_size:
+            batches = rdd.batches(partition, task)
+        else:
+            batches = batches_of(rdd.iterator(partition, task), self.batch_size)
+        dealt = XORShiftRandom(partition).next_int(self.partitions) + 1
+        for chunk, _ in task.memory.gauge().chunks(batches):
+            hand = list(chunk)
+            places = [turn % self.partitions for turn in range(dealt, dealt + len(hand))]
+            dealt += len(hand)
+            per_record = (place for place, batch in zip(places, hand, strict=True) for _ in batch)
+            marks += islice(per_record, task.watch.limit)
+            yield Block([None] * len(hand), hand), places
+
+    def reduce_side(self, blocks: Iterator[Block], marks: Marks, partition: int, task: Task) -> Finished:
+        return chain.from_iterable(map(self.records, blocks)), marks.in_arrival_order(partition)
+
+    def size(self, block: Block) -> int:
+        return sum(map(len, block.values))
+
+    def records(self, block: Block) -> Iterable[Any]:
+        return chain.from_iterable(block.values)

@@ -1,0 +1,110 @@
+"""Merging and sorting more than fits in memory, by spilling to the task's scratch files."""
+
+from __future__ import annotations
+
+import heapq
+import os
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, repeat
+from operator import mod
+from typing import TYPE_CHECKING, Any
+
+from emberglass_engine.serializer import dump_records, dumps, load_records, read_frames, write_frame
+from emberglass_engine.shuffle.aggregator import Aggregator, Table
+from emberglass_engine.shuffle.block import Block, scatter
+
+if TYPE_CHECKING:
+    from emberglass_engine.worker.task import Task
+
+_BUCKETS = 31
+_MAX_DEPTH = 3
+_SLICES = 16  # a full table leaves in pieces, so that neither writing nor reading it doubles the memory
+
+
+def drain(table: Table, side: int, sliced: bool) -> Iterator[Block]:
+    """Empty the table into blocks."""
+    keys, values = list(table), list(table.values())
+    table.clear()
+    size = max(len(keys) // _SLICES, 1) if sliced else len(keys)
+    while keys:
+        block = Block(keys[:size], values[:size], side)
+        del keys[:size], values[:size]
+        yield block
+
+
+def merge_blocks(
+    blocks: Iterable[Block], aggregator: Aggregator, task: Task, depth: int = 0
+) -> Iterator[Any]:
+    """The aggregator's results. Once memory is full, keys go to disk by hash and come back a bucket at a time."""
+    tables: list[Table] = [{} for _ in range(aggregator.sides)]
+    keys = tables[0] if aggregator.sides == 1 else {}  # in the order of first arrival, over all sides
+    buckets: dict[int, str] = {}
+    gauge = task.memory.gauge()
+
+    def spill() -> None:
+        for side, table in enumerate(tables):
+            for block in drain(table, side, sliced=True):
+                # Hashing with the depth splits a bucket differently from the way it was filled.
+                hashes = map(hash, zip(block.keys, repeat(depth)))
+                for bucket, part in scatter(block, list(map(mod, hashes, repeat(_BUCKETS)))).items():
+                    if bucket not in buckets:
+                        buckets[bucket] = task.temporary_file()
+                    _append(buckets[bucket], [dumps(tuple(part))], task)
+        keys.clear()
+
+    for block in blocks:
+        table = tables[block.side]
+        if table:
+            aggregator.merge(table, block)
+        else:
+            table.update(zip(block.keys, block.values, strict=True))
+        if keys is not table:
+            keys.update(zip(block.keys, repeat(None)))
+        if depth < _MAX_DEPTH and gauge.is_full(aggregator.size(block)):
+            spill()
+    if not buckets:
+        return aggregator.results(keys, tables)
+    spill()
+    return chain.from_iterable(
+        merge_blocks((Block(*pickle.loads(data)) for data in _consume(path)), aggregator, task, depth + 1)
+        for _, path in sorted(buckets.items())
+    )
+
+
+def sort_records(
+    chunks: Iterable[Iterable[Any]],
+    key: Callable[[Any], Any],
+    ascending: bool,
+    task: Task,
+    before_sorting: Callable[[list[Any]], None],
+) -> Iterator[Any]:
+    """A stable sort. Each memory's worth is sorted into a file, and the files are merged."""
+    records: list[Any] = []
+    runs = []
+    gauge = task.memory.gauge()
+    for chunk in chunks:
+        held = len(records)
+        records += chunk
+        if gauge.is_full(len(records) - held):
+            records.sort(key=key, reverse=not ascending)
+            runs.append(task.temporary_file())
+            _append(runs[-1], dump_records(records), task)
+            records = []
+    if not runs:
+        before_sorting(records)
+    records.sort(key=key, reverse=not ascending)
+    if not runs:
+        return iter(records)
+    spilled = (load_records(_consume(path)) for path in runs)
+    return iter(heapq.merge(*spilled, records, key=key, reverse=not ascending))
+
+
+def _append(path: str, frames: Iterable[bytes], task: Task) -> None:
+    with open(path, "ab") as file:
+        task.spilled_bytes += sum(write_frame(file, data) for data in frames)
+
+
+def _consume(path: str) -> Iterator[bytes]:
+    yield from read_frames(path)
+    os.remove(path)

@@ -1,0 +1,74 @@
+"""A task's way into the cache: read the block if some worker has it, or else compute it and keep it."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from emberglass_engine.events import CacheAccess
+from emberglass_engine.serializer import dump_records, load_records
+from emberglass_engine.worker.blame import FetchFailed, blaming
+from emberglass_engine.worker.block_store import StoredBlock
+from emberglass_engine.worker.meter import from_source
+
+if TYPE_CHECKING:
+    from emberglass_engine.lineage.rdd import RDD
+    from emberglass_engine.worker.task import Task
+
+
+class Cache:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self.accesses: list[CacheAccess] = []
+
+    def get_or_compute(self, rdd: RDD, partition: int) -> Iterator[Any]:
+        block_id, task = (rdd.id, partition), self._task
+        if block := task.executor.blocks.get(block_id):
+            return self._hit(rdd, partition, block.compute_seconds, block.read())
+        if place := task.inputs.cached.get(block_id):
+            from emberglass_engine.worker.block_transfer import fetch_block
+
+            if place.worker == task.worker:
+                raise FetchFailed(block=block_id)
+            return self._hit(rdd, partition, *fetch_block(block_id, place.address))
+        return self._miss(rdd, partition)
+
+    def _hit(self, rdd: RDD, partition: int, seconds: float, batches: Iterable[bytes]) -> Iterator[Any]:
+        index = len(self.accesses)
+        self.accesses.append(CacheAccess(rdd.id, rdd.step_id, partition, True, seconds, 0.0))
+
+        def timed() -> Iterator[list[Any]]:
+            spent = 0.0
+            started = perf_counter()
+            for data in batches:
+                batch = pickle.loads(data)
+                spent += perf_counter() - started
+                self.accesses[index] = self.accesses[index]._replace(read_seconds=spent)
+                yield batch
+                started = perf_counter()
+
+        return rdd.metered(chain.from_iterable(timed()), partition, self._task, from_source)
+
+    def _miss(self, rdd: RDD, partition: int) -> Iterator[Any]:
+        assert rdd.storage
+        block_id, task = (rdd.id, partition), self._task
+        started = perf_counter()
+        records = rdd.compute_or_read_checkpoint(partition, task)
+        seconds = None
+        if task.stage.may_cache:
+            with blaming(rdd.step_id):
+                kept = task.executor.blocks.put(
+                    block_id, dump_records(records), rdd.storage, task.inputs.cached
+                )
+            if isinstance(kept, StoredBlock):
+                kept.compute_seconds = seconds = perf_counter() - started
+                task.executor.share_blocks()
+            records = load_records(kept.read() if isinstance(kept, StoredBlock) else kept)
+            # The records pass a second time, and the next step's trail follows this pass.
+            records = task.watch.replay(rdd, partition, records)
+        after = task.inputs.gone.get(block_id)
+        self.accesses.append(CacheAccess(rdd.id, rdd.step_id, partition, False, seconds, after=after))
+        return records

@@ -1,0 +1,52 @@
+"""Keeps a long-lived worker's imports in line with the driver's."""
+
+import importlib
+import os
+import sys
+from contextlib import suppress
+
+from emberglass_engine.worker.protocol import Environment
+
+_LIBRARY_FOLDERS = (os.path.dirname(os.__file__), os.path.dirname(os.path.dirname(__file__)))
+
+
+class Imports:
+    def __init__(self) -> None:
+        self._environment: Environment | None = None
+        self._seen = set(sys.modules)
+        self._own: dict[str, tuple[str, tuple[int, int] | None]] = {}  # the user's modules: file and version
+
+    def before_stage(self, environment: Environment) -> None:
+        if environment != self._environment:
+            sys.path[:] = environment.path
+            with suppress(OSError):
+                os.chdir(environment.working_folder)
+            self._environment = environment
+        importlib.invalidate_caches()
+        if any(_version(file) != version for file, version in self._own.values()):
+            # All of them go, since one may hold on to the functions of another.
+            for name in self._own:
+                sys.modules.pop(name, None)
+            self._seen -= self._own.keys()
+            self._own.clear()
+
+    def after_task(self) -> None:
+        if len(sys.modules) == len(self._seen):
+            return
+        for name in sys.modules.keys() - self._seen:
+            file = vars(sys.modules[name]).get("__file__") if hasattr(sys.modules[name], "__dict__") else None
+            if isinstance(file, str) and file.endswith(".py") and not _is_library(file):
+                self._own[name] = file, _version(file)
+        self._seen = set(sys.modules)
+
+
+def _is_library(file: str) -> bool:
+    return file.startswith(_LIBRARY_FOLDERS) or "site-packages" in file or "dist-packages" in file
+
+
+def _version(file: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

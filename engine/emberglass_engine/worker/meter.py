@@ -1,0 +1,134 @@
+"""Counts the records that each step puts out, and captures the first of them when asked to.
+
+Counting costs no Python call per record: a C iterator is used up in step with the records.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, compress, islice, repeat
+from operator import length_hint
+from typing import TYPE_CHECKING, Any
+
+from emberglass_engine.events import CapturedRecord, RecordId, StepRun
+from emberglass_engine.worker.record_text import record_text
+
+if TYPE_CHECKING:
+    from emberglass_engine.lineage.rdd import RDD
+
+Origins = tuple[RecordId, ...] | None
+# Given a record and its position in the step's output, says which records it came from.
+Trail = Callable[[int, Any], Origins]
+
+
+def hidden(position: int, record: Any) -> Origins:
+    return None
+
+
+def from_source(position: int, record: Any) -> Origins:
+    return ()
+
+
+def spy(records: Iterator[Any], see: Callable[[Any], None], limit: int) -> Iterator[Any]:
+    """Show the first records to `see` as they pass; the rest pass at full speed."""
+
+    def watched() -> Iterator[Any]:
+        for record in islice(records, limit):
+            see(record)
+            yield record
+
+    return chain(watched(), records) if limit else records
+
+
+class Meter:
+    """On one step's output, for one partition."""
+
+    __slots__ = ("_limit", "_same", "_ticks", "_trail", "captured", "counted", "open", "partition", "step")
+
+    def __init__(self, step: int, partition: int, trail: Trail, limit: int) -> None:
+        self.step, self.partition = step, partition
+        self.counted = 0  # by a loop that does its own counting
+        self.captured: list[CapturedRecord] = []
+        self.open = limit > 0  # until a record passes that it has no room for
+        self._trail, self._limit = trail, limit
+        self._ticks = repeat(True, sys.maxsize)
+        self._same = self
+
+    def wrap(self, records: Iterator[Any]) -> Iterator[Any]:
+        return compress(spy(records, self.see, self._limit + 1) if self.open else records, self._ticks)
+
+    def wrap_batches(self, batches: Iterable[list[Any]]) -> Iterator[list[Any]]:
+        return (list(self.wrap(iter(batch))) for batch in batches)
+
+    def count_as(self, other: Meter) -> None:
+        """For a step that puts out one record for each that it takes in."""
+        self._same = other._same
+
+    def see(self, record: Any) -> None:
+        position = len(self.captured)
+        if position < self._limit:
+            self.captured.append(CapturedRecord(record_text(record), self._trail(position, record)))
+        else:
+            self.open = False
+
+    @property
+    def count(self) -> int:
+        return self._same.counted + sys.maxsize - length_hint(self._same._ticks)
+
+    @property
+    def saw_all(self) -> bool:
+        return self.open
+
+    def latest(self, position: int, record: Any) -> Origins:
+        """The trail of a step that is working on the record that passed here last."""
+        return (RecordId(self.step, self.partition, len(self.captured) - 1),) if self.open else None
+
+    def everything(self, position: int, record: Any) -> Origins:
+        ids = (RecordId(self.step, self.partition, i) for i in range(len(self.captured)))
+        return tuple(ids) if self.open else None
+
+
+class Watch:
+    """All the meters of one task. Up to `limit` records of a step are captured, if that is all of them."""
+
+    def __init__(self, first: int, limit: int) -> None:
+        self.first, self.limit = first, limit
+        self._newest: dict[tuple[int, int], Meter] = {}
+        self._first: dict[tuple[int, int], Meter] = {}
+
+    def meter(self, step: int, partition: int, trail: Trail) -> Meter:
+        meter = self._newest[step, partition] = Meter(step, partition, trail, self.limit)
+        # A cartesian reads one partition many times over. The first time is the one to report.
+        self._first.setdefault((step, partition), meter)
+        return meter
+
+    def replay(self, rdd: RDD, partition: int, records: Iterator[Any]) -> Iterator[Any]:
+        return self.meter(rdd.step_id, partition, hidden).wrap(records)
+
+    def meter_of(self, rdd: RDD, partition: int) -> Meter:
+        return self._newest[rdd.step_id, partition]
+
+    def in_order(self, parts: Sequence[tuple[RDD, int]]) -> Trail:
+        """The trail of a step that hands on these partitions, one after the other."""
+
+        def trail(position: int, record: Any) -> Origins:
+            for rdd, partition in parts:
+                meter = self.meter_of(rdd, partition)
+                if position < len(meter.captured):
+                    return (RecordId(meter.step, partition, position),)
+                if not meter.saw_all:
+                    break
+                position -= len(meter.captured)
+            return None
+
+        return trail
+
+    def side_by_side(self, parts: Sequence[tuple[RDD, int]]) -> Trail:
+        return lambda position, _: tuple(RecordId(rdd.step_id, index, position) for rdd, index in parts)
+
+    def runs(self) -> tuple[StepRun, ...]:
+        return tuple(
+            StepRun(*key, meter.count, tuple(meter.captured[: None if meter.saw_all else self.first]))
+            for key, meter in self._first.items()
+        )

@@ -1,0 +1,42 @@
+"""Sends what a task prints to the driver, a line at a time and up to a limit."""
+
+import io
+from collections.abc import Callable
+
+MAX_LINES = 100  # per task
+MAX_LINE_LENGTH = 1000
+
+
+class TaskOutput(io.TextIOBase):
+    """The worker's sys.stdout and sys.stderr."""
+
+    encoding = "utf-8"
+
+    def __init__(self, send: Callable[[str], None]) -> None:
+        self._send = send
+        self._partial = ""
+        self._lines = 0
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 2
+
+    def write(self, text: str, /) -> int:
+        if self._lines >= MAX_LINES:
+            self._lines += text.count("\n")
+            return len(text)
+        *lines, rest = (self._partial + text).split("\n")
+        self._partial = rest[: MAX_LINE_LENGTH + 1]
+        for line in lines[: MAX_LINES - self._lines]:
+            self._send(line if len(line) <= MAX_LINE_LENGTH else line[:MAX_LINE_LENGTH] + "…")
+        self._lines += len(lines)
+        return len(text)
+
+    def end_task(self) -> int:
+        """Returns how many lines were left out."""
+        if self._partial:
+            self.write("\n")
+        lines, self._lines, self._partial = self._lines, 0, ""
+        return max(lines - MAX_LINES, 0)

@@ -1,0 +1,155 @@
+"""The per-partition halves of the API's operations. They are apart so that workers need not import pyspark."""
+
+import heapq
+import pickle
+import random
+import sys
+from bisect import bisect_right
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, count, islice, repeat
+from operator import gt, length_hint
+from typing import Any
+
+from emberglass_engine.shuffle.aggregator import Combine
+from emberglass_engine.worker.blame import blame
+from emberglass_engine.worker.record_text import record_text
+
+Records = Iterator[Any]
+_ABSENT: Any = object()
+
+
+def answer(question: bytes) -> list[Any]:
+    function, argument = pickle.loads(question)
+    return [function(argument)]
+
+
+def count_records(records: Iterable[Any]) -> list[int]:
+    ticks = repeat(True, sys.maxsize)
+    deque(compress(records, ticks), maxlen=0)
+    return [sys.maxsize - length_hint(ticks)]
+
+
+def add_up(records: Records) -> list[Any]:
+    return [sum(records)]
+
+
+def fold(function: Callable[[Any, Any], Any], so_far: Any, records: Records) -> list[Any]:
+    for record in records:
+        try:
+            so_far = function(so_far, record)
+        except Exception as error:
+            blame(error, record=record, function=function, kind="fold")
+            raise
+    return [so_far]
+
+
+def reduce(function: Callable[[Any, Any], Any], records: Records) -> list[Any]:
+    first = next(records, _ABSENT)
+    return [] if first is _ABSENT else fold(function, first, records)
+
+
+def extreme(pick: Callable[..., Any], key: Any, records: Records) -> list[Any]:
+    best = pick(records, key=key, default=_ABSENT)
+    return [] if best is _ABSENT else [best]
+
+
+def first_records(number: int, index: int, records: Records) -> Records:
+    return islice(records, number)
+
+
+def best_records(largest: bool, number: int, key: Any, records: Records) -> list[list[Any]]:
+    return [(heapq.nlargest if largest else heapq.nsmallest)(number, records, key=key)]
+
+
+def count_values(records: Records) -> list[dict[Any, int]]:
+    return [defaultdict(int, Counter(records))]
+
+
+def reduce_by_key(function: Callable[[Any, Any], Any], records: Records) -> list[dict[Any, Any]]:
+    table: dict[Any, Any] = {}
+    Combine(None, function, function).add(table, records)
+    return [table]
+
+
+def discard(records: Records) -> tuple[()]:
+    deque(records, maxlen=0)
+    return ()
+
+
+def visit_partition(function: Callable[[Records], Any], records: Records) -> tuple[()]:
+    result = function(records)
+    # A generator does its work only when it is run.
+    return discard(iter(result)) if isinstance(result, Iterable) else ()
+
+
+def gather(records: Records) -> list[list[Any]]:
+    return [list(records)]
+
+
+def has_key(key: Any, pair: Any) -> Any:
+    return pair[0] == key
+
+
+def key_by_partition(partitions: int, index: int, records: Records) -> Records:
+    return zip(repeat(index % partitions), records)
+
+
+def with_index(starts: list[int], index: int, records: Records) -> Records:
+    return zip(records, count(starts[index]))
+
+
+def with_unique_id(partitions: int, index: int, records: Records) -> Records:
+    return zip(records, count(index, partitions))
+
+
+def _draws(seed: int, index: int) -> Iterator[float]:
+    """The uniform numbers that PySpark's samplers draw for this partition."""
+    generator = random.Random(seed ^ index)
+    for _ in range(10):
+        generator.randint(0, 1)
+    return iter(generator.random, None)
+
+
+def sample(fraction: float, seed: int, index: int, records: Records) -> Records:
+    return compress(records, map(gt, repeat(fraction), _draws(seed, index)))
+
+
+def sample_between(low: float, high: float, seed: int, index: int, records: Records) -> Records:
+    return (record for record, draw in zip(records, _draws(seed, index), strict=False) if low <= draw < high)
+
+
+def is_comparable(value: Any) -> bool:
+    return value is not None and not (isinstance(value, float) and value != value)
+
+
+def bounds(records: Records) -> list[tuple[Any, Any]]:
+    low = high = next(records, _ABSENT)
+    for value in records:
+        if value < low:
+            low = value
+        elif value > high:
+            high = value
+    return [] if low is _ABSENT else [(low, high)]
+
+
+def histogram(edges: list[Any], width: float | None, records: Records) -> list[list[int]]:
+    low, high = edges[0], edges[-1]
+    counts = [0] * len(edges)
+    for value in records:
+        if value is not None and low <= value <= high:
+            counts[int((value - low) / width) if width else bisect_right(edges, value) - 1] += 1
+    # The last bucket includes its upper edge.
+    return [[*counts[:-2], counts[-2] + counts[-1]]]
+
+
+def moments(records: Records) -> list[Any]:
+    from pyspark.statcounter import StatCounter
+
+    return [StatCounter(records)]
+
+
+def page(start: int, size: int, records: Records) -> list[tuple[int, tuple[str, ...]]]:
+    (skipped,) = count_records(islice(records, start))
+    shown = tuple(map(record_text, islice(records, size)))
+    return [(skipped + len(shown) + count_records(records)[0], shown)]
