@@ -6,13 +6,27 @@ import gc
 import os
 import pickle
 import weakref
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
 from emberglass_engine.worker import state
 
 T = TypeVar("T")
+
+_in_use: ContextVar[list[Any] | None] = ContextVar("broadcasts_in_use", default=None)
+
+
+@contextmanager
+def broadcasts_in_use() -> Iterator[list[Any]]:
+    """Collect the variables that get pickled. The caller holds on to them while the pickle may be used."""
+    found: list[Any] = []
+    token = _in_use.set(found)
+    try:
+        yield found
+    finally:
+        _in_use.reset(token)
 
 
 class Broadcast(Generic[T]):
@@ -73,8 +87,10 @@ class Broadcast(Generic[T]):
             from emberglass_engine.api.pickling import DriverOnly
 
             raise DriverOnly(str(_destroyed()))
-        # Pickled functions may need the file long after the program has let go of the variable.
-        if self._release:
+        if (in_use := _in_use.get()) is not None:
+            in_use.append(self)
+        elif self._release:
+            # Nobody can say for how long this pickle will need the file, so it stays until the context stops.
             self._release.detach()
         return Broadcast, (self._path,)
 

@@ -1,8 +1,10 @@
 """Notes each call of the public API, so that steps and jobs carry the user's operation, line and names."""
 
+import sys
 import threading
 from collections.abc import Callable
 from functools import wraps
+from inspect import CO_OPTIMIZED
 from itertools import count
 from typing import Any, ParamSpec, TypeVar
 
@@ -67,7 +69,13 @@ def learn_names(values: tuple[Any, ...]) -> None:
     }
     if not unnamed or not (frame := user_frame()):
         return
-    for scope in (frame.f_globals, frame.f_locals)[frame.f_globals is frame.f_locals :]:
+    own = frame.f_locals
+    for scope in (own,) if own is frame.f_globals else (frame.f_globals, own):
         for name, value in list(scope.items()):
             if id(value) in unnamed and not name.startswith("_"):
                 unnamed[id(value)].variable = name
+    del scope
+    # Before Python 3.13, a function's frame keeps this copy, and with it whatever the user deletes later.
+    # It is left alone if the user holds it too, through locals().
+    if frame.f_code.co_flags & CO_OPTIMIZED and isinstance(own, dict) and sys.getrefcount(own) == 3:
+        own.clear()

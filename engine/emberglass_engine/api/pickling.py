@@ -7,6 +7,7 @@ from typing import Any
 
 from pyspark.errors import PySparkPicklingError
 
+from emberglass_engine.api.broadcast import broadcasts_in_use
 from emberglass_engine.errors import clip, where
 from emberglass_engine.lineage.step import Call
 from emberglass_engine.serializer import dumps
@@ -19,10 +20,20 @@ class DriverOnly(Exception):
     """Raised by an RDD or a context that is being pickled; the message says what to do instead."""
 
 
+class _Functions(bytes):
+    """A pickle that keeps the broadcast variables in it alive for as long as its RDD is."""
+
+    broadcasts: list[Any]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return bytes, (bytes(self),)
+
+
 def pickle_functions(value: Any, functions: Iterable[tuple[Call, Any]]) -> bytes:
     """`value` holds the functions, each of which came with a call."""
     try:
-        return dumps(value)
+        with broadcasts_in_use() as broadcasts:
+            pickled = _Functions(dumps(value))
     except Exception as error:
         for call, function in functions:
             if found := _culprit(_variables(function)):
@@ -35,6 +46,8 @@ def pickle_functions(value: Any, functions: Iterable[tuple[Call, Any]]) -> bytes
         raise PySparkPicklingError(
             f"A function cannot be sent to a worker.\n{_reason(None, error)}"
         ) from None
+    pickled.broadcasts = broadcasts
+    return pickled
 
 
 def pickle_data(value: Any, what: str) -> bytes:
@@ -50,7 +63,8 @@ def largest_variable(functions: Iterable[Any], pickled: bytes) -> str | None:
         return None
     variables = {name: value for function in functions for name, value in _variables(function)}
     if len(variables) > 1:
-        return max(variables, key=lambda name: len(dumps(variables[name])))
+        with broadcasts_in_use():
+            return max(variables, key=lambda name: len(dumps(variables[name])))
     return next(iter(variables), None)
 
 
@@ -79,5 +93,5 @@ def _reason(value: Any, cause: Exception) -> str:
     if isinstance(cause, DriverOnly):
         return str(cause)
     if type(value).__name__ in ("DataFrame", "SparkSession") and type(value).__module__.startswith("pyspark"):
-        return f"A {type(value).__name__} works only on the driver. Use a join, or collect() what the task needs."
+        return f"A {type(value).__name__} works only on the driver. Use a join, or collect() what you need."
     return clip(f"It cannot be pickled ({cause}). Create it inside the function, or in mapPartitions.", 300)

@@ -43,7 +43,7 @@ class JobRunner:
         job.thread = threading.get_ident()
         return self._await(job)
 
-    def ask_worker(self, function: Callable[[Any], Any], argument: Any) -> Any:
+    def ask_worker(self, function: Any, argument: Any) -> Any:
         call = new_call("hash")
         question = SourceRDD(Step(call), partial(list, [dumps((function, argument))]), routines.answer)
         return self._await(Job(question, [0], call, silent=True))[0][0]

@@ -303,8 +303,9 @@ class DAGScheduler:
             self._out.append(m.TellWorker(worker, DropBlocks(*block)))
 
     def _update_block(self, worker: str, report: BlockReport) -> None:
-        self.blocks.update(report.block, worker, report.change)
-        self._out.append(events.BlockUpdated(self._now, *report.block, worker, *report[1:]))
+        block, change, in_memory, on_disk = report
+        self.blocks.update(block, worker, change)
+        self._out.append(events.BlockUpdated(self._now, *block, worker, change, in_memory, on_disk))
 
     def _on_shuffle_unreachable(self, shuffle_id: int) -> None:
         self._out.append(m.RemoveFiles(self.outputs.forget(shuffle_id)))

@@ -49,7 +49,7 @@ class MapOutputTracker:
 
 
 def _by_reducer(statuses: dict[int, MapStatus]) -> _Index:
-    segments = defaultdict(list)
+    segments: dict[int, list[Segment]] = defaultdict(list)
     marks = []
     for _, status in sorted(statuses.items()):
         for reducer, stretches in status.segments.items():

@@ -92,12 +92,13 @@ def cut_into_stages(rdd: RDD, ids: Iterator[int], known: MutableMapping[int, Sta
         key = shuffle.shuffle_id if shuffle else None
         if key in stages:
             continue
+        shared = None if key is None else known.get(key)
         if rdds is None:
-            rdds = known[key].rdds if key in known else narrow_ancestry(shuffle.rdd if shuffle else rdd)
+            rdds = shared.rdds if shared else narrow_ancestry(shuffle.rdd if shuffle else rdd)
             pending.append((shuffle, rdds))
             pending.extend((parent, None) for parent in reversed(shuffles_of(rdds)))
-        elif key in known:
-            stages[key] = known[key]
+        elif shared:
+            stages[key] = shared
         else:
             parents = {parent.shuffle_id: stages[parent.shuffle_id] for parent in shuffles_of(rdds)}
             stages[key] = Stage(next(ids), rdds, shuffle, parents)

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 Placed = tuple[Block, list[int]]  # with the reducer of each entry
 Finished = tuple[Iterator[Any], Trail]
 
+# A reducer loads a block whole, on top of what it holds, so a map task writes before memory is full.
+_MAP_SHARE = 0.33
 _BLOCK_RECORDS = 1 << 17  # how many a map task gathers before it writes, if it has nothing to merge
 
 
@@ -88,7 +90,7 @@ class AggregateByKey(ShufflePlan):
             sides = [(0, rdd.iterator(partition, task))]
         for side, records in sides:
             table: Table = {}
-            gauge = task.memory.gauge()
+            gauge = task.memory.gauge(_MAP_SHARE)
             for chunk, size in gauge.chunks(spy(records, note_key, task.watch.limit)):
                 self.aggregator.add(table, chunk)
                 if gauge.is_full(size):
@@ -124,7 +126,7 @@ class PartitionByKey(ShufflePlan):
 def _columns(records: Iterator[Any], task: Task) -> Iterator[Block]:
     keys: list[Any] = []
     values: list[Any] = []
-    gauge = task.memory.gauge(share=0.25)
+    gauge = task.memory.gauge(_MAP_SHARE)
     for chunk, size in gauge.chunks(records):
         for record in chunk:
             try:
@@ -159,12 +161,12 @@ class SortByKey(PartitionByKey):
             return Marks([(meter.step, partition, [partition] * meter.count)] if meter.saw_all else None)
 
         chunks = task.memory.gauge().chunks(rdd.iterator(partition, task))
-        return self._sort((chunk for chunk, _ in chunks), marks, partition, task)
+        return self._sort((map(_keyed, chunk) for chunk, _ in chunks), marks, partition, task)
 
     def _sort(
         self, chunks: Iterable[Iterable[Any]], marks: Callable[[], Marks], partition: int, task: Task
     ) -> Finished:
-        trails = [hidden]
+        trails: list[Trail] = [hidden]
 
         def follow(arrived: list[Any]) -> None:
             trails.append(marks().by_identity(partition, arrived))
@@ -175,6 +177,15 @@ class SortByKey(PartitionByKey):
 
     def functions(self) -> tuple[Any, ...]:
         return (self.keyfunc,)
+
+
+def _keyed(record: Any) -> Any:
+    try:
+        record[0]
+    except Exception as error:
+        blame(error, record=record, kind="byKey")
+        raise
+    return record
 
 
 class RoundRobin(ShufflePlan):

@@ -23,7 +23,7 @@ class ResultIterable(Iterable[T]):
         return len(self.data)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ResultIterable, (self.data,)
+        return ResultIterable, (self.data if isinstance(self.data, list) else list(self.data),)
 
     def __repr__(self) -> str:
         return f"<pyspark.resultiterable.ResultIterable object at {id(self):#x}>"

@@ -11,14 +11,16 @@ from operator import mod
 from typing import TYPE_CHECKING, Any
 
 from emberglass_engine.serializer import dump_records, dumps, load_records, read_frames, write_frame
-from emberglass_engine.shuffle.aggregator import Aggregator, Table
+from emberglass_engine.shuffle.aggregator import Aggregator, Group, Table
 from emberglass_engine.shuffle.block import Block, scatter
+from emberglass_engine.shuffle.disk_list import DiskList
 
 if TYPE_CHECKING:
     from emberglass_engine.worker.task import Task
 
 _BUCKETS = 31
 _MAX_DEPTH = 3
+_GIANTS = 64
 _SLICES = 16  # a full table leaves in pieces, so that neither writing nor reading it doubles the memory
 
 
@@ -36,7 +38,7 @@ def drain(table: Table, side: int, sliced: bool) -> Iterator[Block]:
 def merge_blocks(
     blocks: Iterable[Block], aggregator: Aggregator, task: Task, depth: int = 0
 ) -> Iterator[Any]:
-    """The aggregator's results. Once memory is full, keys go to disk by hash and come back a bucket at a time."""
+    """The aggregator's results. When memory is full, keys go to disk by hash, to return a bucket at a time."""
     tables: list[Table] = [{} for _ in range(aggregator.sides)]
     keys = tables[0] if aggregator.sides == 1 else {}  # in the order of first arrival, over all sides
     buckets: dict[int, str] = {}
@@ -61,7 +63,11 @@ def merge_blocks(
             table.update(zip(block.keys, block.values, strict=True))
         if keys is not table:
             keys.update(zip(block.keys, repeat(None)))
-        if depth < _MAX_DEPTH and gauge.is_full(aggregator.size(block)):
+        if not gauge.is_full(aggregator.size(block)):
+            continue
+        # After a spill, a key's earlier values may be in a bucket, and must stay ahead of these.
+        moved = isinstance(aggregator, Group) and not buckets and _move_giant_groups(tables, task)
+        if not moved and depth < _MAX_DEPTH:
             spill()
     if not buckets:
         return aggregator.results(keys, tables)
@@ -70,6 +76,21 @@ def merge_blocks(
         merge_blocks((Block(*pickle.loads(data)) for data in _consume(path)), aggregator, task, depth + 1)
         for _, path in sorted(buckets.items())
     )
+
+
+def _move_giant_groups(tables: list[Table], task: Task) -> bool:
+    """Buckets cannot split one key, so where a few keys have most of the values, those get files."""
+    sizes = [len(group) for table in tables for group in table.values() if isinstance(group, list)]
+    giant = sum(sizes) // _GIANTS + 1
+    if 2 * sum(size for size in sizes if size >= giant) <= sum(sizes):
+        return False
+    for table in tables:
+        for key, group in table.items():
+            if isinstance(group, list) and len(group) >= giant:
+                table[key] = DiskList(task.temporary_file())
+                table[key] += group
+                task.spilled_bytes += table[key].size
+    return True
 
 
 def sort_records(

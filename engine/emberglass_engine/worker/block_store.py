@@ -8,11 +8,13 @@ the rest of it would leave a scan of it with no hits at all.
 import os
 from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
 from emberglass_engine.lineage.rdd import Storage
 from emberglass_engine.serializer import read_frames, write_frame
+from emberglass_engine.worker.blame import FetchFailed
 from emberglass_engine.worker.interrupts import uninterrupted
 from emberglass_engine.worker.protocol import BlockId, BlockReport
 
@@ -25,8 +27,15 @@ class StoredBlock:
     path: str
     compute_seconds: float = 0.0
 
-    def read(self) -> Iterable[bytes]:
-        return read_frames(self.path) if self.batches is None else self.batches
+    def read(self, block_id: BlockId) -> Iterable[bytes]:
+        return _read_file(block_id, self.path) if self.batches is None else self.batches
+
+
+def _read_file(block_id: BlockId, path: str) -> Iterator[bytes]:
+    try:
+        yield from read_frames(path)
+    except (FileNotFoundError, EOFError):
+        raise FetchFailed(block=block_id) from None
 
 
 class BlockStore:
@@ -77,7 +86,8 @@ class BlockStore:
         ]:
             block = self._blocks.pop(block_id)
             if block.batches is None:
-                os.remove(block.path)
+                with suppress(FileNotFoundError):
+                    os.remove(block.path)
             else:
                 self._used -= block.size
 
@@ -113,6 +123,7 @@ class BlockStore:
 
 
 def _move_to_disk(block: StoredBlock, rest: Iterator[bytes]) -> None:
+    os.makedirs(os.path.dirname(block.path), mode=0o700, exist_ok=True)
     with open(block.path, "wb") as file:
         size = sum(write_frame(file, batch) for batch in chain(block.batches or (), rest))
     block.size, block.batches = size, None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -27,23 +27,23 @@ class Cache:
     def get_or_compute(self, rdd: RDD, partition: int) -> Iterator[Any]:
         block_id, task = (rdd.id, partition), self._task
         if block := task.executor.blocks.get(block_id):
-            return self._hit(rdd, partition, block.compute_seconds, block.read())
+            return self._hit(rdd, partition, block)
         if place := task.inputs.cached.get(block_id):
             from emberglass_engine.worker.block_transfer import fetch_block
 
             if place.worker == task.worker:
                 raise FetchFailed(block=block_id)
-            return self._hit(rdd, partition, *fetch_block(block_id, place.address))
+            return self._hit(rdd, partition, fetch_block(block_id, place.address))
         return self._miss(rdd, partition)
 
-    def _hit(self, rdd: RDD, partition: int, seconds: float, batches: Iterable[bytes]) -> Iterator[Any]:
+    def _hit(self, rdd: RDD, partition: int, block: StoredBlock) -> Iterator[Any]:
         index = len(self.accesses)
-        self.accesses.append(CacheAccess(rdd.id, rdd.step_id, partition, True, seconds, 0.0))
+        self.accesses.append(CacheAccess(rdd.id, rdd.step_id, partition, True, block.compute_seconds, 0.0))
 
         def timed() -> Iterator[list[Any]]:
             spent = 0.0
             started = perf_counter()
-            for data in batches:
+            for data in block.read((rdd.id, partition)):
                 batch = pickle.loads(data)
                 spent += perf_counter() - started
                 self.accesses[index] = self.accesses[index]._replace(read_seconds=spent)
@@ -66,7 +66,7 @@ class Cache:
             if isinstance(kept, StoredBlock):
                 kept.compute_seconds = seconds = perf_counter() - started
                 task.executor.share_blocks()
-            records = load_records(kept.read() if isinstance(kept, StoredBlock) else kept)
+            records = load_records(kept.read(block_id) if isinstance(kept, StoredBlock) else kept)
             # The records pass a second time, and the next step's trail follows this pass.
             records = task.watch.replay(rdd, partition, records)
         after = task.inputs.gone.get(block_id)

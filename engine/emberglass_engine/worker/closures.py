@@ -72,7 +72,7 @@ class Closures:
             self._before[CapturedVariable(name, step)] = value, _size(value), _contents(value)
 
     def changed(self) -> tuple[CapturedVariable, ...]:
-        changed = {}
+        changed: dict[CapturedVariable, None] = {}
         for step, function in self.functions if self._before else ():
             for name, value, _ in variables_of(function):
                 variable = CapturedVariable(name, step)

@@ -1,4 +1,4 @@
-"""The per-partition halves of the API's operations. They are apart so that workers need not import pyspark."""
+"""The per-partition halves of the API's operations. Apart, so that workers need not import pyspark."""
 
 import heapq
 import pickle
@@ -6,7 +6,7 @@ import random
 import sys
 from bisect import bisect_right
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, count, islice, repeat
 from operator import gt, length_hint
 from typing import Any
@@ -133,7 +133,7 @@ def bounds(records: Records) -> list[tuple[Any, Any]]:
     return [] if low is _ABSENT else [(low, high)]
 
 
-def histogram(edges: list[Any], width: float | None, records: Records) -> list[list[int]]:
+def histogram(edges: Sequence[Any], width: float | None, records: Records) -> list[list[int]]:
     low, high = edges[0], edges[-1]
     counts = [0] * len(edges)
     for value in records:

@@ -53,7 +53,8 @@ class Task:
         try:
             try:
                 interrupts.allowed = True
-                failure = self._suffer_fault() or self._compute(rdd, shuffle)
+                if not (failure := self._suffer_fault()):
+                    self._compute(rdd, shuffle)
             finally:
                 interrupts.allowed = False
         except TaskKilled:
@@ -125,6 +126,8 @@ class Task:
 
     def temporary_file(self) -> str:
         """A path that is deleted when the task ends, unless it is kept."""
+        # A cleaner of old temporary files may have taken the folder during a long break.
+        os.makedirs(self.executor.setup.folder, mode=0o700, exist_ok=True)
         self._files.append(os.path.join(self.executor.setup.folder, f"{self.spec.id}-{len(self._files)}"))
         return self._files[-1]
 
@@ -162,7 +165,8 @@ class Task:
 def result_too_large(limit: int) -> str:
     return (
         f"The result is bigger than spark.driver.maxResultSize ({limit / 2**20:,.1f} MiB), so it was not "
-        "sent to the driver. Look at part of it with take(), write it with saveAsTextFile(), or raise that limit."
+        "sent to the driver. Look at part of it with take(), write it with saveAsTextFile(), "
+        "or raise that limit."
     )
 
 
