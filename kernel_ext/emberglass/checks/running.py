@@ -1,0 +1,111 @@
+"""Calls a student's function on inputs of the check's choosing, and keeps the record of its jobs."""
+
+import inspect
+import reprlib
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from weakref import WeakKeyDictionary
+
+from emberglass.api.session import context_class, is_rdd
+from emberglass.checks.outcomes import CheckFailed, NotAttempted
+from emberglass.notebook.cells import cells
+from emberglass.views.wording import clip, count
+from emberglass_engine.history import history
+from emberglass_engine.record import JobRecord
+
+Kind = Literal["RDD", "DataFrame", "value"]
+
+_short = reprlib.Repr()
+_short.maxlist = _short.maxdict = _short.maxset = 12
+_short.maxstring = _short.maxother = 70
+_descriptions: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
+_after_first_run: ContextVar[ExitStack | None] = ContextVar("after_first_run", default=None)
+
+
+@dataclass
+class Run:
+    """One call of a student's function."""
+
+    given: list[str]  # each argument, in words
+    returned: Any = field(repr=False)
+    kind: Kind
+    result: Any  # the records of an RDD, the rows of a DataFrame, or else what was returned
+    own_jobs: list[JobRecord] = field(repr=False)  # those that the function itself ran
+    jobs: list[JobRecord] = field(repr=False)  # those, and the one that fetched the result
+
+
+def show(value: object) -> str:
+    return clip(_short.repr(value), 400)
+
+
+def rdd(records: Iterable[Any], partitions: int = 2) -> Any:
+    """An RDD to give to `run`. A failed check quotes its records."""
+    records = records if isinstance(records, range) else list(records)
+    made = context_class().getOrCreate().parallelize(records, partitions)
+    _descriptions[made] = f"an RDD of {show(records)} in {count(partitions, 'partition')}"
+    return made
+
+
+def dataframe(rows: Sequence[tuple[Any, ...]], schema: str) -> Any:
+    """A DataFrame to give to `run`, with a schema such as "name string, age int"."""
+    context_class()
+    from pyspark.sql import SparkSession
+
+    made = SparkSession.builder.getOrCreate().createDataFrame(list(rows), schema)
+    _descriptions[made] = f"a DataFrame ({', '.join(made.columns)}) of {show(list(rows))}"
+    return made
+
+
+def run(function: Callable[..., Any], *arguments: Any) -> Run:
+    """Call `function(*arguments)`. If it returns an RDD or a DataFrame, collect that too."""
+    if function is ...:  # type: ignore[comparison-overlap]
+        raise NotAttempted("Not attempted.")
+    given = _describe(function, arguments)
+    with history.recording() as recorded:
+        returned = function(*arguments)
+        own_jobs = len(recorded)
+        if returned is ...:
+            raise NotAttempted("Not attempted: the function still returns `...`.")
+        kind = _kind_of(returned)
+        result = returned if kind == "value" else returned.collect()
+    if stack := _after_first_run.get():
+        stack.enter_context(cells.without_card())
+    own, every = ([job for job in jobs if not job.label] for jobs in (recorded[:own_jobs], recorded))
+    return Run(given, returned, kind, result, own, every)
+
+
+@contextmanager
+def card_of_first_run() -> Iterator[None]:
+    """A check may try many inputs. The student's card shows the first, which is the simplest."""
+    with ExitStack() as stack:
+        stack.callback(_after_first_run.reset, _after_first_run.set(stack))
+        yield
+
+
+def _kind_of(value: object) -> Kind:
+    frame_class = getattr(sys.modules.get("pyspark.sql"), "DataFrame", ())
+    return "RDD" if is_rdd(value) else "DataFrame" if isinstance(value, frame_class) else "value"
+
+
+def _describe(function: Callable[..., Any], arguments: tuple[Any, ...]) -> list[str]:
+    if not callable(function):
+        raise CheckFailed(
+            f"Expected a function, and got {show(function)}.", "Give its name, with no brackets."
+        )
+    try:
+        named = inspect.signature(function).bind(*arguments).arguments
+    except TypeError:
+        raise CheckFailed(
+            f"The check calls your function with {count(len(arguments), 'argument')}, which it does not take.",
+            "Keep the `def` line as it was given.",
+        ) from None
+    return [f"{name} = {_in_words(value)}" for name, value in named.items()]
+
+
+def _in_words(value: object) -> str:
+    kind = _kind_of(value)
+    return show(value) if kind == "value" else _descriptions.get(value, f"<{kind}>")
