@@ -6,12 +6,16 @@ import { build } from "esbuild";
 
 const common = { bundle: true, target: "es2022", logLevel: "warning" };
 const standalone = { ...common, minify: true, outdir: "../kernel_ext/emberglass/views/assets" };
-const preactLicence = readFileSync("node_modules/preact/LICENSE", "utf8");
+const licences = ["preact/LICENSE", "valibot/LICENSE.md"].map((file) =>
+  readFileSync(`node_modules/${file}`, "utf8"),
+);
 
 await build({
   ...standalone,
   entryPoints: { card: "src/card/standalone.ts" },
-  banner: { js: `/* Built from labextension/src/card. Includes Preact:\n\n${preactLicence}*/` },
+  banner: {
+    js: `/* Built from labextension/src/card. Includes Preact and Valibot:\n\n${licences.join("\n")}*/`,
+  },
 });
 await build({ ...standalone, entryPoints: { card: "style/card/index.css" } });
 

@@ -1,22 +1,52 @@
-"""Cards: what a job did, laid out once as plain data and painted as HTML, text or a live view."""
+"""Cards: what a job did, laid out once as plain data (`scene`) and painted live, as HTML or as text.
 
-import json
+A *bundle* is what `IPython.display.display(bundle, raw=True)` takes. Figures are in `views.figures`.
+"""
+
 from collections.abc import Sequence
-from html import escape
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from emberglass_engine.events import StageInfo
 from emberglass_engine.record import JobRecord
 
+from .advice import Hint, hints
+from .card import jobs_scene, pages_scene, plan_scene
+from .compare import compare_scene
+from .partitions import PartitionPage
+from .run import Options
+from .scene import Scene
+from .standalone import standalone_html
+from .static import static_html
+from .terminal import scene_text
+
+__all__ = [
+    "MIME",
+    "VIEWS",
+    "Bundle",
+    "Hint",
+    "as_text",
+    "card_bundle",
+    "compare_bundle",
+    "hints",
+    "pages_bundle",
+    "plan_bundle",
+    "save_html",
+    "scene_bundle",
+    "text_summary",
+]
+
 MIME = "application/vnd.emberglass.card+json"
 VIEWS = ("partitions", "dag", "shuffle", "cache", "timeline", "replay", "hints")
+# The same for every card, so that tools which compare saved outputs see no change.
+PLAIN_TEXT = "[Emberglass card]"
+
 Bundle = dict[str, Any]
 
 
-def _bundle(title: str, status: str, facts: list[str]) -> Bundle:
-    scene = {"version": 1, "title": title, "status": status, "facts": facts}
-    return {MIME: scene, "text/html": escape(" · ".join([title, *facts])), "text/plain": "[Emberglass card]"}
+def scene_bundle(scene: Scene) -> Bundle:
+    return {MIME: scene, "text/html": static_html(scene), "text/plain": PLAIN_TEXT}
 
 
 def card_bundle(
@@ -29,36 +59,53 @@ def card_bundle(
     records: int = 5,
     earlier_jobs: Sequence[JobRecord] = (),
 ) -> Bundle:
-    done = sum(task.status == "succeeded" for job in jobs for task in job.tasks)
-    return _bundle(f"{jobs[-1].action}()", "running" if live else jobs[-1].status, [f"{done} tasks"])
+    """The card for a cell's jobs.
+
+    `live` says that the cell is still running, and leaves out what is slow to work out. Lines of
+    `cell_file` are linked to the editor. `earlier_jobs` let hints see what was computed before.
+    """
+    if view is not None and view not in VIEWS:
+        raise ValueError(f"There is no view called {view!r}. Choose from {', '.join(VIEWS)}.")
+    options = Options(cell_file, records, live, private=not expanded)
+    return scene_bundle(jobs_scene(jobs, options, expanded, view, earlier_jobs))
 
 
-def plan_bundle(stages: Sequence[StageInfo], *, expanded: bool = True, cell_file: str | None = None) -> Bundle:
-    return _bundle("Nothing has run", "plan", [f"{len(stages)} stages"])
+def plan_bundle(
+    stages: Sequence[StageInfo], *, expanded: bool = True, cell_file: str | None = None
+) -> Bundle:
+    """The card for an RDD that no action has run."""
+    return scene_bundle(plan_scene(stages, cell_file, expanded))
 
 
 def compare_bundle(
     jobs_a: Sequence[JobRecord], jobs_b: Sequence[JobRecord], *, labels: tuple[str, str] | None = None
 ) -> Bundle:
-    return _bundle("Comparison", "succeeded", [])
+    """Two runs side by side."""
+    return scene_bundle(compare_scene(jobs_a, jobs_b, labels))
 
 
-def pages_bundle(pages: Sequence[Any], *, name: str | None = None, start: int = 0) -> Bundle:
-    return _bundle(name or "RDD", "succeeded", [f"{len(pages)} partitions"])
+def pages_bundle(pages: Sequence[PartitionPage], *, name: str | None = None, start: int = 0) -> Bundle:
+    """The records of an RDD's partitions, from record number `start` of each."""
+    return scene_bundle(pages_scene(pages, name, start))
 
 
 def as_text(bundle: Bundle) -> str:
-    return " · ".join([bundle[MIME]["title"], *bundle[MIME]["facts"]])
+    """Any card as text: its one line and, if it is expanded, its views."""
+    return scene_text(bundle[MIME])
 
 
 def text_summary(jobs: Sequence[JobRecord]) -> str:
-    return as_text(card_bundle(jobs))
+    """The card's one line."""
+    return scene_text(jobs_scene(jobs, Options(private=True), expanded=False))
 
 
-def save_html(jobs: Sequence[JobRecord], path: str | Path) -> Path:
-    Path(path).write_text(escape(json.dumps(card_bundle(jobs)[MIME])), encoding="utf-8")
-    return Path(path)
-
-
-def hints(jobs: Sequence[JobRecord], earlier_jobs: Sequence[JobRecord] = ()) -> list[Any]:
-    return []
+def save_html(jobs: JobRecord | Sequence[JobRecord], path: str | PathLike[str]) -> Path:
+    """Write the card as one interactive HTML file. It holds the records that the jobs captured."""
+    jobs = [jobs] if isinstance(jobs, JobRecord) else jobs
+    if not jobs:
+        raise ValueError("There is no job to save: run an action first.")
+    site = jobs[-1].site
+    page = standalone_html(jobs_scene(jobs, Options(site.file if site else None), expanded=True))
+    target = Path(path).expanduser()
+    target.write_text(page, encoding="utf-8")
+    return target

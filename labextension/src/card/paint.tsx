@@ -1,11 +1,20 @@
 import { render } from "preact";
 
-export function paint(data: unknown, node: HTMLElement): void {
-  const scene = data as { title: string; status: string; facts: string[] };
+import { Card } from "./Card";
+import { type CellSource, LineLinks } from "./lines";
+import { readScene } from "./scene";
+
+/** Painting into the same node again keeps the reader's tab, selection and focus. */
+export function paint(data: unknown, node: HTMLElement, source?: CellSource): void {
+  const scene = readScene(data);
   render(
-    <div class="eg-card" data-status={scene.status}>
-      <div class="eg-summary">{[scene.title, ...scene.facts].join(" · ")}</div>
-    </div>,
+    typeof scene === "string" ? (
+      <p class="eg-card eg-problem">{scene}</p>
+    ) : (
+      <LineLinks source={source}>
+        <Card scene={scene} />
+      </LineLinks>
+    ),
     node,
   );
 }

@@ -2,14 +2,17 @@ import type { JupyterFrontEndPlugin } from "@jupyterlab/application";
 import { type IRenderMime, IRenderMimeRegistry } from "@jupyterlab/rendermime";
 import { Widget } from "@lumino/widgets";
 
+import { CellEditor } from "./editor";
 import { paint, unpaint } from "./paint";
 
 export const MIME = "application/vnd.emberglass.card+json";
 
 /** One instance receives every update of a display, so the reader's tab and selection survive them. */
 class CardRenderer extends Widget implements IRenderMime.IRenderer {
+  private readonly editor = new CellEditor(this.node);
+
   async renderModel(model: IRenderMime.IMimeModel): Promise<void> {
-    paint(model.data[MIME], this.node);
+    paint(model.data[MIME], this.node, this.editor);
   }
 
   dispose(): void {

@@ -1,0 +1,194 @@
+"""Paints a scene as HTML with no script, for nbconvert and for front ends that lack the extension.
+
+An untrusted notebook loses <style> and inline SVG, so this uses inline styles and data-URI images only.
+"""
+
+from base64 import b64encode
+from collections.abc import Iterable
+from typing import Any
+
+from markupsafe import Markup
+
+from .palette import COLOURS, partition_colour
+from .scene import Advice, Block, Box, Drawing, Grid, Row, Scene, Shape, Table, View, opening_views
+
+BUDGET = 90_000  # bytes; a view that would go past it is reduced to its sentence
+MAX_RECORDS = 10
+GLYPHS = {"running": "…", "succeeded": "✓", "failed": "✕ failed", "cancelled": "■ cancelled", "plan": "○"}
+SANS, MONO = "Helvetica,Arial,sans-serif", "Menlo,Consolas,monospace"
+MUTED = f"color:{COLOURS['muted']}"
+
+
+def static_html(card: Scene) -> str:
+    summary = Markup("{} <b>{}</b> {}").format(
+        GLYPHS[card["status"]], card["title"], " · ".join(summary_facts(card))
+    )
+    frame = (
+        f"color:{COLOURS['ink']};background-color:{COLOURS['paper']};border:1px solid {COLOURS['line']};"
+        f"border-radius:8px;padding:6px 12px;font-family:{SANS};font-size:13px"
+    )
+    views = [] if card["status"] == "running" else [v for v in opening_views(card) if v["id"] != "replay"]
+    if not views:
+        return str(_div(frame, summary))
+    room, sections = BUDGET, []
+    for index, view in enumerate(views):
+        body = _join(map(_block, view["blocks"]))
+        if len(body.encode()) > room:
+            body = _div(MUTED, "This picture needs JupyterLab with Emberglass.")
+        room -= len(body.encode())
+        sections.append(_section(view, body, view["id"] == card["view"] if card["view"] else index == 0))
+    return str(_div(frame, _details(summary, _join(sections), card["expanded"])))
+
+
+def summary_facts(card: Scene) -> list[str]:
+    return card["facts"] + [f"{card['hints']} hint{'s' * (card['hints'] > 1)}"] * bool(card["hints"])
+
+
+def _join(parts: Iterable[str]) -> Markup:
+    return Markup().join(parts)
+
+
+def _div(style: str, *content: str) -> Markup:
+    return Markup('<div style="{}">{}</div>').format(style, _join(content))
+
+
+def _details(summary: Markup, body: Markup, is_open: bool) -> Markup:
+    template = Markup('<details{}><summary style="cursor:pointer;display:list-item">{}</summary>{}</details>')
+    return template.format(" open" if is_open else "", summary, body)
+
+
+def _code(text: str) -> Markup:
+    # MathJax leaves <code> alone, so a record with dollar signs stays as it is.
+    return Markup('<code style="color:inherit;background-color:transparent">{}</code>').format(text)
+
+
+def _prose(text: str) -> Markup:
+    return _join(_code(part) if index % 2 else part for index, part in enumerate(text.split("`")))
+
+
+def _section(view: View, body: Markup, is_open: bool) -> Markup:
+    content = _div("padding:6px 0", body, _div("padding-top:6px", _prose(view["caption"])))
+    return _div("padding:4px 0 0 14px", _details(Markup("<b>{}</b>").format(view["title"]), content, is_open))
+
+
+def _block(block: Block) -> Markup:
+    match block["kind"]:
+        case "drawing":
+            return _drawing(block)
+        case "grid":
+            return _grid(block)
+        case "table":
+            return _table(block)
+        case "advice":
+            return _advice(block)
+        case "heading":
+            return _div("font-weight:bold;padding:6px 0", _prose(block["text"]))
+        case "note":
+            return _div(
+                f"padding:4px 0;color:{COLOURS.get(block['tone'], COLOURS['muted'])}", _prose(block["text"])
+            )
+        case "columns":
+            columns = (
+                _div(
+                    "flex:1 1 320px",
+                    _div("font-weight:bold", column["title"]),
+                    *map(_block, column["blocks"]),
+                )
+                for column in block["columns"]
+            )
+            return _div("display:flex;flex-wrap:wrap;gap:16px", *columns)
+        case "replay":
+            return Markup()
+
+
+def _advice(block: Advice) -> Markup:
+    return _div(
+        f"border-left:3px solid {COLOURS['warn']};padding:2px 10px;margin:6px 0",
+        _div("font-weight:bold", _prose(block["title"])),
+        _div(MUTED, block["where"], " ", _code(block["code"])),
+        _div("", _prose(block["detail"])),
+        _div("", Markup("<b>Fix:</b> "), _prose(block["fix"])),
+    )
+
+
+def _table(block: Table) -> Markup:
+    head = _join(Markup("<th>{}</th>").format(title) for title in block["head"])
+    cell = Markup(f'<td style="color:{COLOURS["ink"]};background-color:{COLOURS["paper"]}">{{}}</td>')
+    rows = (Markup("<tr>{}</tr>").format(_join(cell.format(c["text"]) for c in row)) for row in block["rows"])
+    return Markup('<table style="color:inherit"><tr>{}</tr>{}</table>').format(head, _join(rows))
+
+
+def _grid(block: Grid) -> Markup:
+    return _join(_row(row, min(block["shown"], MAX_RECORDS)) for row in block["rows"])
+
+
+def _row(row: Row, shown: int) -> Markup:
+    name = Markup("<b>{}</b> {}").format(row["title"], row.get("variable", ""))
+    label = _div("width:150px;flex:0 0 150px", name, _div(MUTED, " · ".join(row["notes"])))
+    content = _div(
+        "flex:1 1 0%;min-width:0",
+        _div(MUTED, row["message"]) if "message" in row else "",
+        _drawing(row["sizes"]) if "sizes" in row else "",
+        _div("display:flex;flex-wrap:wrap;gap:6px", *(_box(box, shown) for box in row["boxes"])),
+    )
+    colour = COLOURS["accent"]
+    divider = (
+        _div(f"color:{colour};border-top:1px dashed {colour}", row["divider"]) if "divider" in row else ""
+    )
+    return _join([divider, _div("display:flex;gap:8px;padding:4px 0", label, content)])
+
+
+def _box(box: Box, shown: int) -> Markup:
+    records = box.get("records", [])[:shown]
+    more = box.get("count", 0) - len(records)
+    lines = [_code("\n".join(records))] * bool(records) + [f"\n+{more:,} more"] * bool(records and more > 0)
+    return _div(
+        f"flex:1 1 110px;padding:3px 6px;border-radius:6px;border:2px solid {partition_colour(box['partition'])}",
+        Markup("<b>{}</b> · {}").format(
+            box["partition"], ", ".join(filter(None, [box["label"], box.get("flag")]))
+        ),
+        _div("white-space:pre-wrap;word-break:break-all", *lines) if lines else "",
+    )
+
+
+def _drawing(block: Drawing) -> Markup:
+    image = _image(block["label"], block["size"], (s for mark in block["marks"] for s in mark["shapes"]))
+    keys = (_join([_image("", [24, 14], key["swatch"]), f" {key['text']}\u2003"]) for key in block["legend"])
+    return _div("overflow:auto", image, _div(MUTED, *keys))
+
+
+def _image(label: str, size: list[float], shapes: Iterable[Shape]) -> Markup:
+    svg = Markup(
+        '<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" '
+        'fill="none" font-family="{2}">{3}</svg>'
+    ).format(*size, SANS, _join(_shape(dict(shape)) for shape in shapes if shape.get("alpha") != 0))
+    source = b64encode(svg.encode()).decode()
+    return Markup('<img alt="{}" style="max-width:100%" src="data:image/svg+xml;base64,{}">').format(
+        label, source
+    )
+
+
+def _shape(shape: dict[str, Any]) -> Markup:
+    attributes = {
+        "fill": COLOURS.get(shape.get("fill", "ink" if "text" in shape else "")),
+        "fill-opacity": shape.get("alpha"),
+        "stroke": COLOURS.get(shape.get("stroke", "")),
+        "stroke-width": shape.get("weight"),
+        "stroke-dasharray": shape.get("dashed") and "4 3",
+        "text-anchor": shape.get("anchor"),
+        "font-weight": shape.get("bold") and "bold",
+        "font-family": shape.get("mono") and MONO,
+        "d": shape.get("d"),
+    }
+    if "box" in shape:
+        attributes.update(zip(("x", "y", "width", "height", "rx"), shape["box"], strict=True))
+    if "at" in shape:
+        attributes.update(zip(("x", "y", "font-size"), shape["at"], strict=True), dy=".35em")
+    # Attribute values are our own numbers and names; only the text can be the user's.
+    listed = Markup("".join(f' {name}="{value}"' for name, value in attributes.items() if value))
+    tag = "text" if "text" in shape else "rect" if "box" in shape else "path"
+    return (
+        Markup("<text{}>{}</text>").format(listed, shape["text"])
+        if tag == "text"
+        else Markup(f"<{tag}{listed}/>")
+    )

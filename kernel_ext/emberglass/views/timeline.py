@@ -1,0 +1,278 @@
+"""The Timeline view: a lane per worker, a bar per task."""
+
+from collections.abc import Iterator, Sequence
+from math import floor, log10
+from statistics import median
+from typing import NamedTuple
+
+from emberglass_engine.record import TaskRecord
+
+from . import canvas
+from .canvas import CHAR_WIDTH, fit, key, line, mark, rect, text
+from .palette import partition_name
+from .run import Run
+from .scene import Block, Drawing, Key, Mark, Shape, View, note
+from .totals import has_failed
+from .wording import clip, count, duration, error_line, listing, upper_first
+
+LEFT, RIGHT, LANE, BAR = 84, 14, 32, 24
+MAX_LANES, MAX_BARS, MAX_STAGE_BANDS = 32, 240, 60
+STRAGGLER_SECONDS = 0.1
+OUTCOMES = {
+    "failed": "failed",
+    "lost": "was lost with its worker",
+    "fetch_failed": "found its input lost with another worker",
+    "killed": "was stopped",
+    "running": "is running",
+}
+
+
+class Lane(NamedTuple):
+    worker: str
+    label: str
+    tasks: list[TaskRecord]
+
+
+class Phases(NamedTuple):
+    """A task's time. Each is a sum: reading and writing really alternate with computing."""
+
+    startup: float  # with the wait for the worker, and the trips to it and back
+    read: float
+    compute: float
+    write: float
+
+
+def phases(task: TaskRecord) -> Phases | None:
+    if task.metrics is None or task.end is None:
+        return None
+    metrics, whole = task.metrics, max(0.0, task.end - task.start)
+    read, write = metrics.shuffle_read_seconds, metrics.shuffle_write_seconds
+    compute = max(0.0, metrics.run_seconds - metrics.startup_seconds - read - write)
+    return Phases(max(0.0, whole - read - compute - write), read, compute, write)
+
+
+def work_seconds(task: TaskRecord) -> float:
+    """Without start-up, which makes the first task on each worker look slow."""
+    return task.metrics.run_seconds - task.metrics.startup_seconds if task.metrics else 0.0
+
+
+def lanes_of(tasks: Sequence[TaskRecord]) -> list[Lane]:
+    """An executor with several cores gets a lane for each task that it ran at once."""
+    slots: dict[str, list[list[TaskRecord]]] = {}
+    for task in sorted(tasks, key=lambda task: task.start):
+        own = slots.setdefault(task.worker, [])
+        free = next((slot for slot in own if (end := slot[-1].end) is not None and end <= task.start), None)
+        if free is None:
+            own.append([task])
+        else:
+            free.append(task)
+    return [
+        Lane(worker, "" if index else worker_name(worker), slot)
+        for worker in sorted(slots, key=lambda worker: (len(worker), worker))
+        for index, slot in enumerate(slots[worker])
+    ]
+
+
+def worker_name(worker: str) -> str:
+    return f"worker {worker}" if worker.isdigit() else clip(worker, 40)
+
+
+def stragglers(run: Run) -> dict[int, float]:
+    """By task id: how much longer than its stage's typical task it worked."""
+    found = {}
+    for stage in run.stages:
+        times = {task.id: work_seconds(task) for task in stage.tasks if task.status == "succeeded"}
+        typical = median(sorted(times.values())[:-1]) if len(times) > 1 else float("inf")
+        for task, seconds in times.items():
+            if seconds >= 3 * typical and seconds - typical >= max(STRAGGLER_SECONDS, run.seconds / 10):
+                found[task] = seconds - typical
+    return found
+
+
+def timeline_view(run: Run) -> View:
+    blocks: list[Block] = [timeline_drawing(run)] if run.tasks else []
+    if (hidden := len(lanes_of(run.tasks)) - MAX_LANES) > 0:
+        blocks.append(note(f"{count(hidden, 'more lane')} did not fit."))
+    return {"id": "timeline", "title": "Timeline", "blocks": blocks, "caption": timeline_caption(run)}
+
+
+def timeline_drawing(run: Run, width: float = canvas.WIDTH, seconds: float | None = None) -> Drawing:
+    return _Chart(run, width, max(seconds or run.seconds, 1e-4)).draw()
+
+
+class _Chart:
+    def __init__(self, run: Run, width: float, seconds: float) -> None:
+        self.run, self.width, self.seconds = run, width, seconds
+        self.scale = (width - LEFT - RIGHT) / seconds
+        self.lanes = lanes_of(run.tasks)[:MAX_LANES]
+        self.slow = stragglers(run)
+        self.legend: dict[str, Key] = {}
+
+    def x(self, moment: float | None) -> float:
+        return LEFT + self.run.since_start(moment) * self.scale
+
+    def draw(self) -> Drawing:
+        marks, top = self._stage_bands()
+        bottom = top + LANE * len(self.lanes)
+        marks.append(mark(*self._axis(top, bottom)))
+        # Bars too thin to see or to point at merge with their neighbours.
+        thinnest = max(4.0, (self.width - LEFT) * len(self.lanes) / MAX_BARS)
+        for index, lane in enumerate(self.lanes):
+            y = top + index * LANE + (LANE - BAR) / 2
+            marks.append(mark(text(LEFT - 10, y + BAR / 2, fit(lane.label, LEFT - 8), anchor="end")))
+            for tasks in self._merged(lane.tasks, thinnest if len(self.run.tasks) > 64 else 0):
+                marks.append(self._bar(tasks[0], y) if len(tasks) == 1 else self._batch(tasks, y))
+            for loss in self.run.job.lost_workers:
+                if loss.worker == lane.worker:
+                    x = min(self.x(loss.time), self.width - RIGHT)
+                    cut = line((x, y - 4), (x, y + BAR + 4), stroke="bad", weight=3)
+                    label = text(x + 6, y + BAR / 2, "worker lost" * (x < self.width - 80), 11, fill="bad")
+                    marks.append(
+                        mark(cut, label, tip=f"{upper_first(worker_name(loss.worker))} was lost here")
+                    )
+        legend = [self.legend[name] for name in sorted(self.legend)]
+        result = canvas.drawing("Tasks on each worker over time", self.width, bottom + 24, marks, legend)
+        result["clock"] = [LEFT, self.width - RIGHT, 0, bottom, self.seconds]
+        return result
+
+    def _stage_bands(self) -> tuple[list[Mark], float]:
+        """Stages that ran at the same time stack."""
+        marks, ends = [], [0.0]
+        started = sorted((s.record for s in self.run.stages if s.record.start), key=lambda s: s.start or 0)
+        for stage in started[:MAX_STAGE_BANDS]:
+            left, right = self.x(stage.start), self.x(stage.end)
+            level = next((i for i, end in enumerate(ends) if end <= left + 0.5), min(len(ends), 3))
+            ends[level : level + 1] = [right]
+            names = (f"Stage {stage.info.id}", str(stage.info.id), "")
+            name = next(name for name in names if len(name) * 11 * CHAR_WIDTH <= max(0, right - left - 4))
+            band = rect(left, level * 20, max(right - left - 1, 1), 17, 4, fill="panel", stroke="line")
+            label = text((left + right) / 2, level * 20 + 9, name, 11, anchor="middle")
+            marks.append(
+                mark(band, label, tip=f"Stage {stage.info.id}: {duration((right - left) / self.scale)}")
+            )
+        return marks, 20 * len(ends) + 2
+
+    def _axis(self, top: float, bottom: float) -> Iterator[Shape]:
+        rough = self.seconds / ((self.width - LEFT) / 110)
+        power = 10.0 ** floor(log10(rough))
+        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * 0.8)
+        for index in range(int(self.seconds / step) + 1):
+            x, moment = LEFT + index * step * self.scale, index * step
+            label = f"{moment * 1000:g} ms" if self.seconds < 1 else f"{moment:g} s"
+            yield line((x, top), (x, bottom + 4), stroke="line", weight=0.6)
+            yield text(min(x, self.width - 24), bottom + 14, label, 11, fill="muted", anchor="middle")
+
+    def _merged(self, tasks: list[TaskRecord], thinnest: float) -> Iterator[list[TaskRecord]]:
+        batch: list[TaskRecord] = []
+        notable = 0
+        for task in tasks:
+            alone = task.status != "succeeded" or task.attempt > 0 or task.id in self.slow
+            notable += alone
+            if (alone and notable <= 20) or self.x(task.end) - self.x(task.start) >= thinnest:
+                yield from filter(None, (batch, [task]))
+                batch = []
+                continue
+            batch.append(task)
+            if self.x(task.end) - self.x(batch[0].start) >= 2 * thinnest:
+                yield batch
+                batch = []
+        if batch:
+            yield batch
+
+    def _explain(self, order: int, words: str, *swatch: Shape) -> None:
+        self.legend.setdefault(str(order), key(words, *swatch))
+
+    def _batch(self, tasks: list[TaskRecord], y: float) -> Mark:
+        left, right = self.x(tasks[0].start), self.x(tasks[-1].end)
+        self._explain(7, "several short tasks", rect(0, 0, 24, 14, 2, fill="p0", alpha=0.2, stroke="muted"))
+        stages = listing(list(dict.fromkeys(task.stage for task in tasks)))
+        tip = f"{len(tasks)} tasks of stage {stages} in {duration((right - left) / self.scale)}"
+        return mark(
+            rect(left, y, max(right - left, 1), BAR, fill="p0", alpha=0.2, stroke="muted", weight=0.5),
+            tip=tip,
+        )
+
+    def _bar(self, task: TaskRecord, y: float) -> Mark:
+        left, colour = self.x(task.start), partition_name(task.partition)
+        width = max(self.x(task.end) - left, 1.5)
+        outline = rect(left, y, width, BAR, 2, stroke=colour)
+        shapes: list[Shape] = []
+        label = str(task.partition)
+        tip = f"Stage {task.stage}, partition {task.partition}"
+        if task.attempt:
+            label, tip = f"↻ {label}", f"{tip}, attempt {task.attempt + 1}"
+            self._explain(5, "tried again", text(12, 7, "↻", 13, anchor="middle"))
+        parts = phases(task)
+        if task.status != "succeeded":
+            error = error_line(task.error, not self.run.options.private) if task.status == "failed" else ""
+            tip += f" {OUTCOMES[task.status]}" + (f": {error}" if error else "")
+            outline["fill"], outline["alpha"], outline["dashed"] = colour, 0.15, not has_failed(task)
+            if has_failed(task):
+                outline["fill"], outline["stroke"], outline["weight"] = "bad", "bad", 2
+                label = f"✕ {task.partition}"
+                self._explain(4, "failed", text(12, 7, "✕", 13, anchor="middle", fill="bad"))
+        else:
+            tip += f": {duration((self.x(task.end) - left) / self.scale)}"
+            if parts and sum(parts):
+                names = ("start-up", "shuffle read", "compute", "shuffle write")
+                tip += " = " + " + ".join(
+                    f"{duration(s)} {n}" for n, s in zip(names, parts, strict=True) if s
+                )
+                shapes += self._segments(parts, left, y, width, colour)
+            else:
+                outline["fill"], outline["alpha"] = colour, 0.45
+        if task.id in self.slow:
+            outline["stroke"], outline["weight"] = "ink", 2
+            label += "  straggler" if width > 100 else ""
+            self._explain(6, "straggler", rect(1, 1, 22, 12, 2, stroke="ink", weight=2))
+        shapes.append(outline)
+        if width >= len(label) * 7 + 4:
+            shapes.append(text(left + width / 2, y + BAR / 2, label, anchor="middle", bold=True))
+        return mark(*shapes, tip=tip)
+
+    def _segments(self, parts: Phases, left: float, y: float, width: float, colour: str) -> Iterator[Shape]:
+        """Shuffle time differs from compute time in shape as well as in colour."""
+        self._explain(1, "start-up", rect(0, 0, 24, 14, 2, fill="line", alpha=0.45))
+        self._explain(
+            2, "compute, by partition", *(rect(8 * i, 0, 8, 14, fill=f"p{i}", alpha=0.55) for i in range(3))
+        )
+        for name, seconds in zip(Phases._fields, parts, strict=True):
+            length = width * seconds / sum(parts)
+            if length >= 0.5 and name in ("read", "write"):
+                self._explain(
+                    3,
+                    "shuffle read or write",
+                    rect(0, 10, 24, 4, fill="accent"),
+                    rect(0, 0, 24, 4, fill="accent"),
+                )
+                yield rect(left, y, length, 5, fill="accent")
+                yield rect(left, y + BAR - 5, length, 5, fill="accent")
+            elif length >= 0.5:
+                yield rect(left, y, length, BAR, fill=colour if name == "compute" else "line", alpha=0.5)
+            left += length
+
+
+def timeline_caption(run: Run) -> str:
+    if not run.tasks:
+        return "No task has started yet." if run.job.status == "running" else "This job ran no tasks."
+    workers = count(len({task.worker for task in run.tasks}), "worker")
+    if run.job.status == "running":
+        return f"{upper_first(workers)} started {count(len(run.tasks), 'task')} so far."
+    sentences = [f"{upper_first(workers)} ran {count(len(run.tasks), 'task')} in {duration(run.seconds)}."]
+    parts = [part for task in run.tasks if (part := phases(task))]
+    if whole := sum(map(sum, parts)):
+        startup, read, compute, write = (sum(column) / whole for column in zip(*parts, strict=True))
+        shuffle = f", {read + write:.0%} shuffle" if read + write else ""
+        sentences.append(f"Task time was {compute:.0%} compute{shuffle} and {startup:.0%} start-up.")
+    if slow := stragglers(run):
+        task = max((task for task in run.tasks if task.id in slow), key=lambda task: slow[task.id])
+        sentences.append(
+            f"Partition {task.partition} held up stage {task.stage}: "
+            f"it took {duration(slow[task.id])} longer than a typical task."
+        )
+    if lost := [worker_name(loss.worker) for loss in run.job.lost_workers]:
+        sentences.append(f"{upper_first(listing(lost))} {'was' if len(lost) == 1 else 'were'} lost.")
+    if failures := sum(map(has_failed, run.tasks)):
+        recovered = ", and Spark ran the work again" if run.job.status == "succeeded" else ""
+        sentences.append(f"{count(failures, 'attempt')} failed{recovered}.")
+    return " ".join(sentences)

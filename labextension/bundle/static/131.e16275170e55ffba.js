@@ -1,0 +1,791 @@
+"use strict";(self.rspackChunkemberglass=self.rspackChunkemberglass||[]).push([[131],{341(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* Notes, tables, hints and columns. */
+.eg-scroll {
+  overflow-x: auto;
+}
+
+.eg-heading {
+  font-weight: 600;
+}
+
+.eg-note[data-tone="quiet"] {
+  color: var(--eg-muted);
+}
+
+.eg-note[data-tone="bad"] {
+  padding: 0.4em 0.8em;
+  border-left: 3px solid var(--eg-bad);
+  background: color-mix(in srgb, var(--eg-bad) 10%, var(--eg-paper));
+  overflow-wrap: anywhere;
+}
+
+.eg-meter {
+  display: block;
+  height: 3px;
+}
+
+.eg-meter > span {
+  display: block;
+  height: 100%;
+  background: var(--eg-partition, var(--eg-muted));
+}
+
+.eg-table {
+  width: 100%;
+  border-collapse: collapse;
+}
+
+.eg-table :is(th, td) {
+  padding: 0.3em 1.2em 0.3em 0;
+  text-align: left;
+  white-space: nowrap;
+}
+
+.eg-table td {
+  border-top: 1px solid color-mix(in srgb, var(--eg-line) 50%, transparent);
+}
+
+.eg-table td[data-metered] {
+  width: 36%;
+}
+
+.eg-table td[data-metered] > span {
+  display: inline-block;
+  min-width: 6em;
+  vertical-align: middle;
+}
+
+.eg-table td[data-metered] > .eg-meter {
+  width: calc(100% - 7em);
+  height: 0.7em;
+  opacity: 0.6;
+}
+
+.eg-advice {
+  display: grid;
+  gap: 0.3em;
+  padding: 0.6em 0.9em;
+  border-left: 3px solid var(--eg-p1);
+  border-radius: 0 0.4em 0.4em 0;
+  background: var(--eg-panel);
+  overflow-wrap: anywhere;
+}
+
+.eg-advice[data-lit] {
+  background: var(--eg-glow);
+}
+
+.eg-source {
+  color: var(--eg-muted);
+}
+
+.eg-source > span {
+  margin-right: 0.5em;
+}
+
+.eg-columns {
+  display: grid;
+  grid-template-columns: repeat(auto-fit, minmax(min(25em, 100%), 1fr));
+  gap: 1.2em;
+}
+
+.eg-columns > div {
+  display: flex;
+  flex-direction: column;
+  gap: 0.6em;
+}
+
+/* A DAG is too wide to share the row. */
+[data-view="dag"] > .eg-columns {
+  grid-template-columns: repeat(auto-fit, minmax(min(32em, 100%), 1fr));
+}
+
+.eg-column-title {
+  padding-bottom: 0.2em;
+  border-bottom: 2px solid var(--eg-line);
+  font-weight: 600;
+}
+`,""]),r.d(a,{},{A:i})},909(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* Drawings, and the replay that plays them. */
+.eg-drawing > .eg-scroll > svg {
+  display: block;
+  width: 100%;
+}
+
+.eg-drawing .eg-mono {
+  font-family: var(--eg-mono);
+}
+
+.eg-drawing g:not([data-tip]) {
+  pointer-events: none;
+}
+
+.eg-drawing g[data-lit] > rect:first-child {
+  fill: var(--eg-glow);
+  fill-opacity: 1;
+}
+
+.eg-drawing g[data-lit] > rect:not([stroke="none"]) {
+  stroke: var(--eg-accent);
+  stroke-width: 2;
+}
+
+.eg-drawing g[data-lit] > path:not([fill="none"]) {
+  fill-opacity: 0.9;
+}
+
+/* The readout takes the legend's place, so that pointing moves nothing. */
+.eg-drawing > figcaption {
+  display: grid;
+  margin-top: 0.5em;
+}
+
+.eg-drawing > figcaption > * {
+  grid-area: 1 / 1;
+}
+
+.eg-drawing[data-bare] {
+  position: relative;
+}
+
+.eg-drawing[data-bare] > figcaption {
+  position: absolute;
+  z-index: 3;
+  margin: 0;
+  pointer-events: none;
+}
+
+.eg-drawing[data-bare] .eg-readout:not(:empty) {
+  padding: 0.1em 0.6em;
+  border-radius: 0.3em;
+  background: var(--eg-ink);
+  color: var(--eg-paper);
+}
+
+.eg-legend {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 0.1em 1.3em;
+  color: var(--eg-muted);
+}
+
+.eg-legend[data-covered] {
+  visibility: hidden;
+}
+
+.eg-legend svg {
+  width: 1.85em;
+  vertical-align: -0.2em;
+}
+
+.eg-replay {
+  display: flex;
+  flex-direction: column;
+  gap: 0.7em;
+}
+
+.eg-controls {
+  display: flex;
+  gap: 0.4em;
+  align-items: center;
+}
+
+.eg-controls > button {
+  flex: none;
+  padding: 0.25em 0.6em;
+  border: 1px solid var(--eg-line);
+  border-radius: 0.4em;
+}
+
+.eg-controls > .eg-play {
+  width: 6em;
+  border-color: var(--eg-accent);
+  background: var(--eg-accent);
+  color: var(--eg-paper);
+  font-weight: 600;
+}
+
+.eg-controls > input {
+  flex: 1;
+  min-width: 3em;
+  margin: 0 0.5em;
+  accent-color: var(--eg-accent);
+}
+
+.eg-clock {
+  min-width: 11em;
+  color: var(--eg-muted);
+  text-align: right;
+}
+
+.eg-narration {
+  font-size: 1.1em;
+  font-weight: 600;
+}
+
+.eg-replay g[data-phase="before"] {
+  opacity: 0.25;
+}
+
+.eg-replay g[data-phase="during"] > rect:first-child {
+  stroke: var(--eg-accent);
+  stroke-width: 2;
+}
+
+.eg-future {
+  fill: var(--eg-paper);
+  opacity: 0.88;
+  pointer-events: none;
+}
+
+.eg-playhead {
+  stroke: var(--eg-accent);
+  stroke-width: 2;
+}
+`,""]),r.d(a,{},{A:i})},68(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* The card, its one line and its tabs. Sizes are in em, so that presentation mode enlarges everything. */
+.eg-card {
+  box-sizing: border-box;
+  max-width: 84em;
+  margin: 0.3em 0;
+  border: 1px solid var(--eg-line);
+  border-radius: 0.6em;
+  background: var(--eg-paper);
+  color: var(--eg-ink);
+  font-family: var(--jp-ui-font-family, system-ui, sans-serif);
+  font-size: max(var(--jp-ui-font-size1, 13px), var(--jp-code-font-size, 13px));
+  font-variant-numeric: tabular-nums;
+  line-height: 1.4;
+  overflow: hidden;
+
+  /* A wide drawing scrolls inside the card; it must not widen the notebook. */
+  contain: inline-size;
+}
+
+.eg-card * {
+  box-sizing: border-box;
+}
+
+.eg-card :where(p, figure) {
+  margin: 0;
+}
+
+.eg-card :where(button) {
+  padding: 0;
+  border: 0;
+  background: none;
+  color: inherit;
+  font: inherit;
+  text-align: left;
+  cursor: pointer;
+}
+
+.eg-card :where(code) {
+  font-family: var(--eg-mono);
+  font-size: 0.95em;
+  line-height: inherit;
+}
+
+.eg-card :focus-visible {
+  outline: 2px solid var(--eg-ink);
+  outline-offset: -2px;
+}
+
+.eg-problem {
+  padding: 0.5em 0.9em;
+  color: var(--eg-muted);
+}
+
+.eg-icon {
+  flex: none;
+  width: 1.1em;
+  height: 1.1em;
+  vertical-align: -0.2em;
+  fill: none;
+  stroke: currentcolor;
+  stroke-width: 2;
+  stroke-linecap: round;
+  stroke-linejoin: round;
+}
+
+.eg-icon[data-icon="plan"] {
+  stroke-dasharray: 1 3.3;
+}
+
+@media (prefers-reduced-motion: no-preference) {
+  .eg-icon[data-icon="running"] {
+    animation: eg-spin 0.9s linear infinite;
+  }
+}
+
+@keyframes eg-spin {
+  to {
+    rotate: 1turn;
+  }
+}
+
+.eg-header {
+  position: relative;
+  display: flex;
+  align-items: center;
+  background: var(--eg-panel);
+}
+
+.eg-card .eg-summary {
+  display: flex;
+  flex: 1;
+  gap: 0.5em;
+  align-items: baseline;
+  min-width: 0;
+  padding: 0.4em 0.7em;
+  border-radius: 0.55em;
+}
+
+.eg-summary > .eg-icon {
+  position: relative;
+  top: 0.2em;
+  color: var(--eg-muted);
+}
+
+.eg-summary:hover > .eg-icon {
+  color: var(--eg-accent);
+}
+
+.eg-summary[aria-expanded="true"] > .eg-icon {
+  rotate: 90deg;
+}
+
+.eg-title {
+  flex: none;
+  max-width: 55%;
+  font-family: var(--eg-mono);
+  font-weight: 600;
+  overflow-wrap: anywhere;
+}
+
+.eg-facts,
+.eg-status {
+  color: var(--eg-muted);
+}
+
+.eg-card[data-status="succeeded"] .eg-status {
+  color: var(--eg-good);
+}
+
+.eg-card[data-status="running"] .eg-status {
+  color: var(--eg-accent);
+}
+
+.eg-card[data-status="failed"] .eg-status {
+  color: var(--eg-bad);
+}
+
+.eg-header progress {
+  position: absolute;
+  inset: auto 0 0;
+  width: 100%;
+  height: 3px;
+  border: 0;
+  background: none;
+  appearance: none;
+}
+
+.eg-header progress::-webkit-progress-bar {
+  background: none;
+}
+
+.eg-header progress::-webkit-progress-value {
+  background: var(--eg-accent);
+}
+
+.eg-header progress::-moz-progress-bar {
+  background: var(--eg-accent);
+}
+
+.eg-card .eg-hint-count,
+.eg-badge {
+  flex: none;
+  margin: 0 0.6em;
+  padding: 0.05em 0.7em;
+  border-radius: 1em;
+  background: color-mix(in srgb, var(--eg-p1) 24%, var(--eg-paper));
+  color: var(--eg-ink);
+  font-weight: 600;
+}
+
+.eg-badge {
+  margin: 0 0 0 0.4em;
+  padding: 0 0.45em;
+}
+
+.eg-tabs {
+  display: flex;
+  flex-wrap: wrap;
+  padding: 0 0.4em;
+  border-bottom: 1px solid var(--eg-line);
+  background: var(--eg-panel);
+}
+
+.eg-tabs > button {
+  margin-bottom: -1px;
+  padding: 0.35em 0.8em 0.4em;
+  border-bottom: 2px solid transparent;
+  color: var(--eg-muted);
+}
+
+.eg-tabs > button:hover {
+  color: var(--eg-ink);
+}
+
+.eg-tabs > [aria-selected="true"] {
+  border-color: var(--eg-accent);
+  color: var(--eg-ink);
+  text-shadow: 0.03em 0 currentcolor;
+}
+
+.eg-view {
+  display: flex;
+  flex-direction: column;
+  gap: 0.7em;
+  padding: 0.8em 1em;
+}
+
+.eg-pages {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 0.4em;
+}
+
+.eg-pages > button {
+  padding: 0.15em 0.8em;
+  border: 1px solid var(--eg-line);
+  border-radius: 1em;
+}
+
+.eg-pages span {
+  color: var(--eg-muted);
+}
+
+.eg-pages .eg-icon {
+  margin-right: 0.3em;
+  color: var(--eg-bad);
+}
+
+.eg-pages > [aria-pressed="true"] {
+  border-color: var(--eg-accent);
+  background: var(--eg-glow);
+  box-shadow: 0 0 0 1px var(--eg-accent);
+}
+
+.eg-caption {
+  font-size: 1.05em;
+}
+
+.eg-caption:not(:first-child) {
+  padding-top: 0.65em;
+  border-top: 1px solid var(--eg-line);
+}
+`,""]),r.d(a,{},{A:i})},923(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* Rows of partitions, their records and the trail. */
+.eg-grid {
+  position: relative;
+  display: flex;
+  flex-direction: column;
+  gap: 0.55em;
+  container-type: inline-size;
+}
+
+.eg-row {
+  display: grid;
+  grid-template-columns: 11.5em minmax(0, 1fr);
+  gap: 0.3em 0.6em;
+}
+
+@container (width < 36em) {
+  .eg-row {
+    grid-template-columns: minmax(0, 1fr);
+  }
+}
+
+.eg-step {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 0 0.5em;
+  align-content: start;
+  align-items: baseline;
+  margin-left: -0.4em;
+  padding: 0.2em 0.4em;
+  border-radius: 0.4em;
+  overflow-wrap: anywhere;
+}
+
+.eg-step[data-lit] {
+  background: var(--eg-glow);
+  box-shadow: inset 0 0 0 1px var(--eg-accent);
+}
+
+.eg-card .eg-operation {
+  font-size: 1em;
+  font-weight: 600;
+}
+
+.eg-variable::before {
+  content: "→ ";
+  color: var(--eg-muted);
+}
+
+.eg-notes {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 0 0.7em;
+  width: 100%;
+  color: var(--eg-muted);
+  font-size: 0.92em;
+}
+
+.eg-partitions {
+  display: flex;
+  flex-direction: column;
+  gap: 0.3em;
+}
+
+.eg-boxes {
+  display: grid;
+  flex: 1;
+  grid-template-columns: repeat(var(--eg-columns), minmax(0, 1fr));
+  gap: 0.45em;
+}
+
+.eg-box {
+  display: flex;
+  flex-direction: column;
+  border: 1px solid color-mix(in srgb, var(--eg-partition) 60%, var(--eg-paper));
+  border-radius: 0.45em;
+  background: color-mix(in srgb, var(--eg-partition) 8%, var(--eg-paper));
+  overflow: hidden;
+}
+
+.eg-box > .eg-meter {
+  order: 1;
+  margin-top: auto;
+}
+
+.eg-box[data-tone="quiet"] {
+  border-style: dashed;
+  background: none;
+  color: var(--eg-muted);
+}
+
+.eg-box[data-tone="warn"] {
+  --eg-tone: var(--eg-warn);
+}
+
+.eg-box[data-tone="bad"] {
+  --eg-tone: var(--eg-bad);
+}
+
+.eg-box[data-tone="good"] {
+  --eg-tone: var(--eg-good);
+}
+
+.eg-box:is([data-tone="warn"], [data-tone="bad"]) {
+  border-color: var(--eg-tone);
+  box-shadow: 0 0 0 1px var(--eg-tone);
+}
+
+.eg-box:is([data-tone="warn"], [data-tone="bad"], [data-tone="good"]) :is(.eg-count, .eg-flag) {
+  color: var(--eg-tone);
+  font-weight: 600;
+}
+
+.eg-box-head {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 0 0.5em;
+  align-items: baseline;
+  padding: 0.25em 0.45em;
+  font-size: 0.92em;
+}
+
+.eg-number {
+  padding: 0 0.4em;
+  border-radius: 0.3em;
+  background: color-mix(in srgb, var(--eg-partition) 40%, var(--eg-paper));
+  color: var(--eg-ink);
+  font-weight: 600;
+}
+
+.eg-flag {
+  color: var(--eg-muted);
+}
+
+[data-view="cache"] .eg-box .eg-box-head .eg-flag {
+  width: 100%;
+  color: var(--eg-muted);
+  font-weight: normal;
+}
+
+.eg-records {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 0.25em;
+  align-items: baseline;
+  padding: 0 0.4em 0.35em;
+}
+
+.eg-card .eg-record {
+  max-width: 100%;
+  padding: 0 0.35em;
+  border: 1px solid color-mix(in srgb, var(--eg-line) 70%, transparent);
+  border-radius: 0.3em;
+  background: var(--eg-paper);
+  font-family: var(--eg-mono);
+  font-size: 0.92em;
+  white-space: pre-wrap;
+  overflow-wrap: anywhere;
+}
+
+.eg-card button.eg-record:hover {
+  border-color: var(--eg-accent);
+}
+
+.eg-card .eg-record:focus-visible {
+  outline-offset: 1px;
+}
+
+.eg-grid[data-tracing] .eg-record:not([data-on-trail], :hover, :focus-visible) {
+  opacity: 0.5;
+}
+
+.eg-card .eg-record[data-on-trail] {
+  position: relative;
+  z-index: 2;
+  border-color: var(--eg-accent);
+  background: var(--eg-glow);
+  box-shadow: 0 0 0 1px var(--eg-accent);
+}
+
+.eg-card .eg-record[aria-pressed="true"] {
+  background: var(--eg-accent);
+  color: var(--eg-paper);
+}
+
+.eg-card .eg-more {
+  padding: 0 0.2em;
+  color: var(--eg-muted);
+  font-size: 0.92em;
+}
+
+.eg-card button.eg-more,
+.eg-trail-note > button {
+  text-decoration: underline dotted;
+  text-underline-offset: 0.2em;
+}
+
+.eg-message {
+  padding: 0.3em 0.6em;
+  border: 1px dashed var(--eg-line);
+  border-radius: 0.45em;
+  color: var(--eg-muted);
+}
+
+.eg-stop {
+  position: relative;
+  z-index: 2;
+  padding: 0.1em 0.6em;
+  border-left: 3px solid var(--eg-accent);
+  background: var(--eg-glow);
+}
+
+.eg-divider {
+  display: flex;
+  gap: 0.8em;
+  align-items: center;
+  color: var(--eg-accent);
+  font-weight: 600;
+}
+
+.eg-divider::before,
+.eg-divider::after {
+  content: "";
+  flex: 1;
+  border-top: 2px dashed color-mix(in srgb, var(--eg-accent) 55%, transparent);
+}
+
+.eg-divider::before {
+  flex: 0 0 11.3em;
+}
+
+.eg-trail-note {
+  display: flex;
+  gap: 0.5em;
+  align-items: baseline;
+  height: 1.4em;
+  color: var(--eg-muted);
+  white-space: nowrap;
+}
+
+.eg-trail-note > code {
+  color: var(--eg-ink);
+  overflow: hidden;
+  text-overflow: ellipsis;
+}
+
+.eg-threads {
+  position: absolute;
+  inset: 0;
+  z-index: 1;
+  width: 100%;
+  height: 100%;
+  fill: none;
+  stroke: var(--eg-accent);
+  stroke-width: 1.6;
+  opacity: 0.8;
+  pointer-events: none;
+}
+`,""]),r.d(a,{},{A:i})},959(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=r.n(n),g=r(708),d=r(68),l=r(341),s=r(923),c=r(909),p=i()(o());p.i(g.A),p.i(d.A),p.i(l.A),p.i(s.A),p.i(c.A),p.push([e.id,`
+`,""]),r.d(a,{},{A:p})},708(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* The colours that scenes name. kernel_ext/emberglass/views/palette.py has the light ones too. */
+body {
+  --eg-scheme: light;
+}
+
+body[data-jp-theme-light="false"] {
+  --eg-scheme: dark;
+}
+
+.eg-page {
+  --eg-scheme: light dark;
+  --jp-ui-font-size1: 14px;
+
+  color-scheme: light dark;
+  max-width: 64rem;
+  margin: 1.5rem auto;
+  padding: 0 1rem;
+}
+
+.eg-card {
+  color-scheme: var(--eg-scheme);
+
+  --eg-ink: light-dark(#1f2328, #e8eaed);
+  --eg-muted: light-dark(#59636e, #a3acb7);
+  --eg-line: light-dark(#c9d0d8, #454c56);
+  --eg-panel: light-dark(#f5f6f8, #21252b);
+  --eg-paper: light-dark(#ffffff, #16181c);
+  --eg-accent: light-dark(#c2410c, #ff8f57);
+  --eg-good: light-dark(#116e47, #5fd3a0);
+  --eg-warn: light-dark(#8a5a00, #f0c05a);
+  --eg-bad: light-dark(#c01c28, #ff858b);
+  --eg-p0: light-dark(#0072b2, #3d8fdb);
+  --eg-p1: light-dark(#e69f00, #e69f00);
+  --eg-p2: light-dark(#009e73, #1db58a);
+  --eg-p3: light-dark(#cc79a7, #d98cb8);
+  --eg-p4: light-dark(#56b4e9, #86d0f7);
+  --eg-p5: light-dark(#6f5bc4, #9484e6);
+  --eg-p6: light-dark(#999933, #b3b34d);
+  --eg-p7: light-dark(#882255, #c4558c);
+  --eg-glow: color-mix(in srgb, var(--eg-accent) 14%, var(--eg-paper));
+  --eg-mono: var(--jp-code-font-family, ui-monospace, Menlo, Consolas, monospace);
+}
+
+/* In the cell's editor. */
+.cm-editor .cm-line.eg-lit-line {
+  background: rgb(255 125 60 / 24%);
+}
+`,""]),r.d(a,{},{A:i})},247(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* The side panel, the status bar item and the launcher card. */
+`,""]),r.d(a,{},{A:i})},314(e){e.exports=function(e){var a=[];return a.toString=function(){return this.map(function(a){var r="",t=void 0!==a[5];return a[4]&&(r+="@supports (".concat(a[4],") {")),a[2]&&(r+="@media ".concat(a[2]," {")),t&&(r+="@layer".concat(a[5].length>0?" ".concat(a[5]):""," {")),r+=e(a),t&&(r+="}"),a[2]&&(r+="}"),a[4]&&(r+="}"),r}).join("")},a.i=function(e,r,t,o,n){"string"==typeof e&&(e=[[null,e,void 0]]);var i={};if(t)for(var g=0;g<this.length;g++){var d=this[g][0];null!=d&&(i[d]=!0)}for(var l=0;l<e.length;l++){var s=[].concat(e[l]);t&&i[s[0]]||(void 0!==n&&(void 0===s[5]||(s[1]="@layer".concat(s[5].length>0?" ".concat(s[5]):""," {").concat(s[1],"}")),s[5]=n),r&&(s[2]&&(s[1]="@media ".concat(s[2]," {").concat(s[1],"}")),s[2]=r),o&&(s[4]?(s[1]="@supports (".concat(s[4],") {").concat(s[1],"}"),s[4]=o):s[4]="".concat(o)),a.push(s))}},a}},601(e){e.exports=function(e){return e[1]}},72(e){var a=[];function r(e){for(var r=-1,t=0;t<a.length;t++)if(a[t].identifier===e){r=t;break}return r}function t(e,t){for(var o={},n=[],i=0;i<e.length;i++){var g=e[i],d=t.base?g[0]+t.base:g[0],l=o[d]||0,s="".concat(d," ").concat(l);o[d]=l+1;var c=r(s),p={css:g[1],media:g[2],sourceMap:g[3],supports:g[4],layer:g[5]};if(-1!==c)a[c].references++,a[c].updater(p);else{var m=function(e,a){var r=a.domAPI(a);return r.update(e),function(a){a?(a.css!==e.css||a.media!==e.media||a.sourceMap!==e.sourceMap||a.supports!==e.supports||a.layer!==e.layer)&&r.update(e=a):r.remove()}}(p,t);t.byIndex=i,a.splice(i,0,{identifier:s,updater:m,references:1})}n.push(s)}return n}e.exports=function(e,o){var n=t(e=e||[],o=o||{});return function(e){e=e||[];for(var i=0;i<n.length;i++){var g=r(n[i]);a[g].references--}for(var d=t(e,o),l=0;l<n.length;l++){var s=r(n[l]);0===a[s].references&&(a[s].updater(),a.splice(s,1))}n=d}}},659(e){var a={};e.exports=function(e,r){var t=function(e){if(void 0===a[e]){var r=document.querySelector(e);if(window.HTMLIFrameElement&&r instanceof window.HTMLIFrameElement)try{r=r.contentDocument.head}catch(e){r=null}a[e]=r}return a[e]}(e);if(!t)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");t.appendChild(r)}},540(e){e.exports=function(e){var a=document.createElement("style");return e.setAttributes(a,e.attributes),e.insert(a,e.options),a}},56(e,a,r){e.exports=function(e){var a=r.nc;a&&e.setAttribute("nonce",a)}},206(e){e.exports=function(e){if("u"<typeof document)return{update:function(){},remove:function(){}};var a=e.insertStyleElement(e);return{update:function(r){var t,o,n;t="",r.supports&&(t+="@supports (".concat(r.supports,") {")),r.media&&(t+="@media ".concat(r.media," {")),(o=void 0!==r.layer)&&(t+="@layer".concat(r.layer.length>0?" ".concat(r.layer):""," {")),t+=r.css,o&&(t+="}"),r.media&&(t+="}"),r.supports&&(t+="}"),(n=r.sourceMap)&&"u">typeof btoa&&(t+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(n))))," */")),e.styleTagTransform(t,a,e.options)},remove:function(){var e;null===(e=a).parentNode||e.parentNode.removeChild(e)}}}},113(e){e.exports=function(e,a){if(a.styleSheet)a.styleSheet.cssText=e;else{for(;a.firstChild;)a.removeChild(a.firstChild);a.appendChild(document.createTextNode(e))}}},190(e,a,r){var t=r(72),o=r.n(t),n=r(206),i=r.n(n),g=r(659),d=r.n(g),l=r(56),s=r.n(l),c=r(540),p=r.n(c),m=r(113),u=r.n(m),f=r(959),v={};v.styleTagTransform=u(),v.setAttributes=s(),v.insert=d().bind(null,"head"),v.domAPI=i(),v.insertStyleElement=p(),o()(f.A,v),f.A&&f.A.locals&&f.A.locals;var h=r(247),b={};b.styleTagTransform=u(),b.setAttributes=s(),b.insert=d().bind(null,"head"),b.domAPI=i(),b.insertStyleElement=p(),o()(h.A,b),h.A&&h.A.locals&&h.A.locals}}]);
