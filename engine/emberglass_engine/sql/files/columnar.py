@@ -1,0 +1,116 @@
+"""Parquet and ORC through Arrow: their schemas, and their rows where Sail's own scan will not do."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.parquet
+from pyspark.errors import AnalysisException
+
+from emberglass_engine.sql.files.formats import Format, Mapper
+from emberglass_engine.sql.files.options import Options
+from emberglass_engine.sql.files.splits import Split
+from emberglass_engine.sql.files.time_parsing import TIMESTAMP, WALL_CLOCK
+
+_NEAREST = {
+    pa.uint8(): pa.int16(),
+    pa.uint16(): pa.int32(),
+    pa.uint32(): pa.int64(),
+    pa.uint64(): pa.decimal128(20),
+    pa.large_string(): pa.string(),
+    pa.string_view(): pa.string(),
+    pa.large_binary(): pa.binary(),
+    pa.binary_view(): pa.binary(),
+    pa.date64(): pa.date32(),
+}
+
+
+def spark_type(kind: pa.DataType, always_instant: bool = False) -> pa.DataType:
+    """The Arrow type by which Spark knows these values, with every part nullable as a file's are."""
+    if pa.types.is_struct(kind):
+        return pa.struct([(field.name, spark_type(field.type, always_instant)) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(spark_type(kind.key_type, always_instant), spark_type(kind.item_type, always_instant))
+    if pa.types.is_dictionary(kind):
+        return spark_type(kind.value_type, always_instant)
+    if pa.types.is_nested(kind):
+        return pa.list_(spark_type(kind.value_type, always_instant))
+    if pa.types.is_timestamp(kind):
+        return TIMESTAMP if kind.tz or always_instant else WALL_CLOCK
+    return pa.binary() if pa.types.is_fixed_size_binary(kind) else _NEAREST.get(kind, kind)
+
+
+def spark_schema(schema: pa.Schema, always_instant: bool = False) -> pa.Schema:
+    return pa.schema(spark_type(pa.struct(schema), always_instant))
+
+
+def is_plain(split: Split) -> bool:
+    """Whether a Parquet file is free of the types, such as pandas' categories, that Sail does not convert."""
+    try:
+        kinds = " ".join(map(str, pyarrow.parquet.read_schema(split.path).types))
+    except (pa.ArrowException, OSError):
+        return False
+    return not re.search(r"dictionary<|uint|fixed_size|halffloat", kinds)
+
+
+@dataclass(frozen=True)
+class ParquetFormat(Format):
+    merge: bool
+    name = "Parquet"
+
+    @classmethod
+    def of(cls, options: Options, session_zone: str) -> "ParquetFormat":
+        options.only(datetimeRebaseMode="CORRECTED", int96RebaseMode="CORRECTED")
+        setting = f"spark.sql.{cls.name.lower()}.mergeSchema"
+        return cls(options.flag("mergeSchema", options.setting(setting, False)))
+
+    def infer(self, splits: Sequence[Split], mapper: Mapper) -> pa.Schema:
+        ordered = sorted(splits, key=lambda split: split.path)
+        try:
+            schemas = [self._schema(split) for split in (ordered if self.merge else ordered[:1])]
+            return pa.unify_schemas(schemas)
+        except (pa.ArrowException, OSError) as error:
+            raise AnalysisException(f"{ordered[0].path} cannot be read as {self.name}: {error}") from None
+
+    def check(self, schema: pa.Schema) -> None:
+        """Every type can be stored."""
+
+    def read(self, split: Split, schema: pa.Schema, needed: Collection[str]) -> Iterator[pa.RecordBatch]:
+        for batch in self._batches(split):
+            held = {
+                name.lower(): column for name, column in zip(batch.schema.names, batch.columns, strict=True)
+            }
+            columns = [held.get(field.name.lower(), pa.nulls(len(batch))) for field in schema]
+            # A cast is unsafe only so that nanoseconds may be cut to microseconds.
+            yield pa.record_batch(
+                [
+                    column.cast(field.type, safe=not pa.types.is_timestamp(field.type))
+                    for column, field in zip(columns, schema, strict=True)
+                ],
+                schema=schema,
+            )
+
+    def _schema(self, split: Split) -> pa.Schema:
+        with pyarrow.parquet.ParquetFile(split.path) as file:
+            # Spark's own way to store a timestamp names no zone, but is an instant.
+            return spark_schema(file.schema_arrow, any(leaf.physical_type == "INT96" for leaf in file.schema))
+
+    def _batches(self, split: Split) -> Iterator[pa.RecordBatch]:
+        with pyarrow.parquet.ParquetFile(split.path, coerce_int96_timestamp_unit="us") as file:
+            yield from file.iter_batches()
+
+
+class OrcFormat(ParquetFormat):
+    name = "ORC"
+
+    def _schema(self, split: Split) -> pa.Schema:
+        import pyarrow.orc
+
+        return spark_schema(pyarrow.orc.ORCFile(str(split.path)).schema, always_instant=True)
+
+    def _batches(self, split: Split) -> Iterator[pa.RecordBatch]:
+        import pyarrow.orc
+
+        file = pyarrow.orc.ORCFile(str(split.path))
+        yield from map(file.read_stripe, range(file.nstripes))

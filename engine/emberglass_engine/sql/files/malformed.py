@@ -1,0 +1,62 @@
+"""What becomes of a record that does not fit the schema: Spark's three modes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyspark.errors import AnalysisException
+
+from emberglass_engine.sql.files.cells import blank_out
+from emberglass_engine.sql.files.options import Options
+from emberglass_engine.sql.files.splits import Split
+
+
+class MalformedRecordError(ValueError):
+    def __init__(self, split: Split, record: str) -> None:
+        shown = record if len(record) <= 200 else record[:200] + "..."
+        super().__init__(
+            f"[MALFORMED_RECORD_IN_PARSING] This record of {'the RDD' if split.from_rdd else split.path.name} "
+            f"does not fit the schema, and the mode is FAILFAST: {shown!r}. With mode='PERMISSIVE' its bad "
+            "fields become NULL, and with mode='DROPMALFORMED' it is left out."
+        )
+
+
+@dataclass(frozen=True)
+class Malformed:
+    mode: str
+    column: str
+
+    @classmethod
+    def of(cls, options: Options) -> "Malformed":
+        default = options.settings.get("spark.sql.columnNameOfCorruptRecord", "_corrupt_record")
+        mode = options.choice("mode", "PERMISSIVE", "DROPMALFORMED", "FAILFAST")
+        return cls(mode, options.text("columnNameOfCorruptRecord", default))
+
+    def check(self, schema: pa.Schema) -> None:
+        if self.column in schema.names and schema.field(self.column).type != pa.string():
+            raise AnalysisException(f"The column for corrupt records, {self.column}, must be a string.")
+
+    def data_fields(self, schema: pa.Schema) -> list[pa.Field]:
+        return [field for field in schema if field.name != self.column]
+
+    def shows_in(self, schema: pa.Schema) -> bool:
+        """Whether a malformed record does more than leave NULLs."""
+        return self.mode != "PERMISSIVE" or self.column in schema.names
+
+    def apply(
+        self,
+        split: Split,
+        schema: pa.Schema,
+        columns: list[pa.Array],
+        records: pa.Array,
+        bad: NDArray[np.bool_],
+    ) -> pa.RecordBatch:
+        """`columns` are those of `data_fields`, and `records` is each row's own text."""
+        if self.mode == "FAILFAST" and bad.any():
+            raise MalformedRecordError(split, records[int(bad.argmax())].as_py())
+        if self.column in schema.names:
+            columns = list(columns)
+            columns.insert(schema.names.index(self.column), blank_out(records, pa.array(~bad)))
+        batch = pa.RecordBatch.from_arrays(columns, schema=schema)
+        return batch.filter(~bad) if self.mode == "DROPMALFORMED" and bad.any() else batch

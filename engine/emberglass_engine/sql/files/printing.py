@@ -1,0 +1,160 @@
+"""Columns become text as Spark writes them in CSV, JSON and folder names. Null stays null."""
+
+import base64
+import decimal
+import json
+import math
+from datetime import tzinfo
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from emberglass_engine.sql.files.cells import blank_out, by_value
+from emberglass_engine.sql.files.time_parsing import TimeFormats
+from emberglass_engine.sql.files.time_patterns import MONTHS, WEEKDAYS, offsets, pieces
+
+
+def concat(*parts: Any) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, "")
+
+
+def as_text(values: pa.Array, times: TimeFormats) -> pa.Array:
+    kind = values.type
+    if pa.types.is_floating(kind):
+        return _floats(values)
+    if pa.types.is_date(kind):
+        return _formatted(values, times.date, None) if times.date else values.cast(pa.string())
+    if pa.types.is_timestamp(kind) and kind.tz:
+        return _formatted(values, times.timestamp or "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", times.zone)
+    if pa.types.is_timestamp(kind):
+        return _formatted(values, times.wall_clock or "yyyy-MM-dd'T'HH:mm:ss.SSS", None)
+    if pa.types.is_binary(kind):
+        return by_value(values, lambda data: f"[{data.hex(' ').upper()}]", pa.string())
+    return values.cast(pa.string())
+
+
+def as_json(values: pa.Array, times: TimeFormats, skip_nulls: bool) -> pa.Array:
+    kind, inner = values.type, partial(as_json, times=times, skip_nulls=skip_nulls)
+    if pa.types.is_struct(kind):
+        members = [
+            concat(
+                f",{_json_string(field.name)}:",
+                inner(child) if skip_nulls else inner(child).fill_null("null"),
+            )
+            for field, child in zip(kind, values.flatten(), strict=True)
+        ]
+        body = concat(pa.repeat("", len(values)), *(member.fill_null("") for member in members))
+        return blank_out(concat("{", pc.utf8_replace_slice(body, 0, 1, ""), "}"), values.is_null())
+    if pa.types.is_nested(kind):
+        is_map = pa.types.is_map(kind)
+        ends = values.offsets.to_numpy()
+        items = values.values[ends[0] : ends[-1]]
+        if is_map:
+            keys, items = items.flatten()
+            texts = concat(_json_strings(as_text(keys, times)), ":", inner(items).fill_null("null"))
+        else:
+            texts = inner(items).fill_null("null")
+        body = pc.binary_join(pa.ListArray.from_arrays(ends - ends[0], texts), ",")
+        return blank_out(concat("{" if is_map else "[", body, "}" if is_map else "]"), values.is_null())
+    if pa.types.is_binary(kind):
+        return by_value(values, lambda data: f'"{base64.b64encode(data).decode()}"', pa.string())
+    texts = as_text(values, times)
+    if pa.types.is_floating(kind):
+        return pc.if_else(pc.is_finite(values), texts, concat('"', texts, '"'))
+    return _json_strings(texts) if kind == pa.string() or pa.types.is_temporal(kind) else texts
+
+
+def _json_string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _json_strings(texts: pa.Array) -> pa.Array:
+    plain = pc.invert(pc.match_substring_regex(texts, r'["\\\x00-\x1f]'))
+    escaped = by_value(blank_out(texts, plain), _json_string, pa.string())
+    return pc.coalesce(escaped, concat('"', texts, '"'))
+
+
+def _floats(values: pa.Array) -> pa.Array:
+    """Java uses an exponent outside 0.001 to 10 million, and always shows a fraction."""
+    texts, size = values.cast(pa.string()), pc.abs(values)
+    plain = pc.or_(pc.and_(pc.greater_equal(size, 1e-3), pc.less(size, 1e7)), pc.equal(size, 0))
+    with_fraction = pc.if_else(pc.match_substring(texts, "."), texts, concat(texts, ".0"))
+    return pc.coalesce(by_value(blank_out(texts, plain), _scientific, pa.string()), with_fraction)
+
+
+def _scientific(text: str) -> str:
+    if not math.isfinite(float(text)):
+        return "NaN" if "nan" in text else text.replace("inf", "Infinity")
+    number = decimal.Decimal(text).normalize()
+    first, *others = number.as_tuple().digits
+    return f"{'-' if number < 0 else ''}{first}.{''.join(map(str, others)) or 0}E{number.adjusted()}"
+
+
+def _formatted(values: pa.Array, pattern: str, zone: tzinfo | None) -> pa.Array:
+    clock = _Clock(values, zone)
+    parts = [
+        clock.field(kind, len(text)) if kind else text
+        for kind, text in pieces(pattern)
+        if kind not in ("[", "]")
+    ]
+    return blank_out(concat(pa.repeat("", len(values)), *parts), values.is_null())
+
+
+class _Clock:
+    """What a clock in the zone shows at each moment."""
+
+    def __init__(self, values: pa.Array, zone: tzinfo | None) -> None:
+        exact = values.cast(pa.timestamp("us", getattr(values.type, "tz", None)))
+        micros = exact.cast(pa.int64()).fill_null(0).to_numpy()
+        self.zone = zone
+        self.offsets = offsets(micros // 10**6, zone, local=False) if zone else np.zeros_like(micros)
+        self.micros = micros + self.offsets * 10**6
+        self.local = pa.array(self.micros, pa.timestamp("us"))
+
+    @cached_property
+    def hours(self) -> Any:
+        return self.micros // 3_600_000_000 % 24
+
+    def field(self, letter: str, width: int) -> pa.Array:
+        if letter in "XxZ":
+            return by_value(pa.array(self.offsets), partial(_offset, letter, width), pa.string())
+        if letter in "zV":
+            return by_value(self.local, lambda time: self._zone_name(letter, time), pa.string())
+        if letter == "a":
+            return pa.array(["AM", "PM"]).take(self.hours // 12)
+        if letter == "E" or (letter == "M" and width > 2):
+            names = pa.array(
+                [name if width == 4 else name[:3] for name in (WEEKDAYS if letter == "E" else MONTHS)]
+            )
+            return names.take(
+                pc.day_of_week(self.local) if letter == "E" else pc.subtract(pc.month(self.local), 1)
+            )
+        if letter == "S":
+            return _padded(self.micros % 10**6 * 1000 // 10 ** (9 - width), width)
+        if letter in "HhkK":
+            cycle, lowest = (24 if letter in "Hk" else 12), int(letter in "hk")
+            return _padded((self.hours - lowest) % cycle + lowest, width)
+        part = dict(y=pc.year, M=pc.month, d=pc.day, D=pc.day_of_year, m=pc.minute, s=pc.second)[letter]
+        numbers = part(self.local).to_numpy()
+        return _padded(numbers % 100 if (letter, width) == ("y", 2) else numbers, width)
+
+    def _zone_name(self, letter: str, time: Any) -> str:
+        zone = self.zone
+        return "" if zone is None else str(zone) if letter == "V" else zone.tzname(time) or ""
+
+
+def _padded(numbers: Any, width: int) -> pa.Array:
+    return pc.ascii_lpad(pa.array(numbers).cast(pa.string()), width, "0")
+
+
+def _offset(letter: str, width: int, seconds: int) -> str:
+    if letter == "X" and not seconds:
+        return "Z"
+    hours, minutes = divmod(abs(seconds) // 60, 60)
+    start = f"{'-' if seconds < 0 else '+'}{hours:02}"
+    if letter != "Z" and width == 1 and not minutes:
+        return start
+    return f"{start}{':' if letter != 'Z' and width == 3 else ''}{minutes:02}"

@@ -1,0 +1,209 @@
+"""`spark.read`: from a format, options and paths, or an RDD of lines, to a DataFrame."""
+
+import json
+import re
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+from pyspark.errors import AnalysisException
+from pyspark.sql.connect import functions as F
+from pyspark.sql.connect import plan
+from pyspark.sql.connect.dataframe import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema, from_arrow_type, to_arrow_schema
+from pyspark.sql.types import StructType
+
+from emberglass_engine.sql.files import notices, pruning
+from emberglass_engine.sql.files.columnar import OrcFormat, ParquetFormat, is_plain, spark_schema
+from emberglass_engine.sql.files.csv_format import CsvFormat
+from emberglass_engine.sql.files.formats import Format, TextFormat
+from emberglass_engine.sql.files.json_format import JsonFormat
+from emberglass_engine.sql.files.listing import Listing, Selection, folder_types
+from emberglass_engine.sql.files.options import WRITE_OPTIONS, Options
+from emberglass_engine.sql.files.scan import FileScan, Storage, file_is_gone
+from emberglass_engine.sql.files.source import FORMAT, Scan, save_scan, scan_folder
+from emberglass_engine.sql.files.splits import MAX_PARTITION_BYTES, Split, save_records
+from emberglass_engine.sql.plans import quoted
+
+FORMATS: dict[str, Any] = {
+    "csv": CsvFormat,
+    "json": JsonFormat,
+    "text": TextFormat,
+    "parquet": ParquetFormat,
+    "orc": OrcFormat,
+}
+# Under this option Sail's own Parquet scan names the scan of ours that it stands for.
+TWIN = "emberglass.scan"
+
+
+def format_name(session: Any, given: str | None) -> str:
+    name = (given or session.conf.settings.get("spark.sql.sources.default", "parquet")).lower()
+    return re.sub(r"^(com\.databricks\.spark|org\.apache\.spark\.sql)\.", "", name)
+
+
+def session_zone(session: Any) -> str:
+    return str(session.conf.get("spark.sql.session.timeZone"))
+
+
+def parse_schema(session: Any, text: str | None) -> pa.Schema | None:
+    """A reader's schema, which is JSON or DDL."""
+    if not text:
+        return None
+    is_json = text.lstrip().startswith("{")
+    text = re.sub(r'(?<=["<,: ])(var)?char\(\d+\)', "string", text, flags=re.I)
+    struct = StructType.fromJson(json.loads(text)) if is_json else session._parse_ddl(text)
+    return arrow_schema(struct)
+
+
+def arrow_schema(struct: StructType) -> pa.Schema:
+    return spark_schema(to_arrow_schema(struct, timezone="UTC"))
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked to read."""
+
+    session: Any
+    format: str
+    options: Mapping[str, str | None]
+    schema: pa.Schema | None
+
+    def files(self, paths: Sequence[str]) -> DataFrame:
+        scan, listing = self.scan(paths)
+        if self.format == "parquet" and _sail_can_scan(listing) and is_plain(listing.files[0]):
+            return self._parquet(scan, listing)
+        return frame(self.session, scan)
+
+    def table(self, storage: Storage, partition_by: Sequence[str]) -> FileScan:
+        scan, listing = self.scan([str(storage.folder)], table=True)
+        if self.schema and partition_by and not listing.folder_columns:
+            folders = pa.schema(map(self.schema.field, partition_by))
+            scan = replace(scan, folders=folders).with_schema(self.schema)
+        return replace(scan, storage=replace(storage, partition_by=scan.folders.names))
+
+    def scan(self, paths: Sequence[str], table: bool = False) -> tuple[FileScan, Listing]:
+        options, format = self._format()
+        options.accept(*WRITE_OPTIONS if table else ())
+        path = options.get("path")
+        if not (paths := [*paths, *([path] if path else [])]):
+            raise AnalysisException(f"To read {self.format}, give a path: spark.read.{self.format}('...').")
+        zone = session_zone(self.session)
+        selection = Selection.of(paths, options, zone)
+        options.refuse_the_rest()
+        listing = selection.list()
+        if self.schema is None and self.format != "text" and not listing.files:
+            raise AnalysisException(
+                f"[UNABLE_TO_INFER_SCHEMA] {', '.join(paths)} holds no file to read. Names that start with _ or "
+                "a dot are skipped, and so are folders within folders unless recursiveFileLookup=True."
+            )
+        typed = options.setting("spark.sql.sources.partitionColumnTypeInference.enabled", True)
+        scan = FileScan(
+            format,
+            listing.files,
+            data=pa.schema([]),
+            folders=pa.schema(listing.folder_fields(folder_types(zone) if typed else None)),
+            zone=zone,
+            cores=self.session.sparkContext.defaultParallelism,
+            partition_bytes=_bytes(options.settings.get("spark.sql.files.maxPartitionBytes")),
+            live=selection if table else None,
+        ).with_schema(self.schema)
+        notices.explain(scan, options)
+        return scan, listing
+
+    def lines(self, rdd: Any) -> DataFrame:
+        """The workers save the RDD's records and infer their types, and the server parses them."""
+        options, format = self._format()
+        options.refuse_the_rest()
+        stem = scan_folder(self.session) / uuid.uuid4().hex
+        files = rdd.mapPartitionsWithIndex(partial(save_records, stem)).collect()
+        if isinstance(format, CsvFormat):
+            format = replace(format, multiline=False)
+            format = replace(format, rdd_header=format.first_record(files) if format.header else None)
+        scan = FileScan(format, files, pa.schema([]), pa.schema([]), session_zone(self.session), cores=1)
+
+        def on_workers(function: Any, splits: Sequence[Split]) -> Any:
+            return rdd.context.parallelize(splits, max(len(splits), 1)).map(function).collect()
+
+        return frame(self.session, scan.with_schema(self.schema, on_workers))
+
+    def _format(self) -> tuple[Options, Format]:
+        options = Options(f"reading {self.format}", self.options, self.session.conf.settings)
+        if self.format != "csv":
+            # Often carried over from CSV, and harmless: these formats name their own columns and types.
+            options.accept("header", "inferSchema")
+        # Every row is looked at, which is the best that a sample can do.
+        options.accept("samplingRatio", "compression")
+        return options, FORMATS[self.format].of(options, session_zone(self.session))
+
+    def _parquet(self, scan: FileScan, listing: Listing) -> DataFrame:
+        """Sail's scan skips the columns, row groups and folders that a query does not need."""
+        awkward = {
+            field.name: from_arrow_type(field.type)
+            for index, field in enumerate(scan.folders)
+            if field.type not in (pa.int32(), pa.int64(), pa.string())
+            or any(file.folder_values[index] is None for file in scan.files)
+        }
+        schema = pa.schema([f.with_type(pa.string()) if f.name in awkward else f for f in scan.schema])
+        source = _SailScan(
+            "parquet",
+            from_arrow_schema(schema, prefer_timestamp_ntz=True).json(),
+            {TWIN: save_scan(self.session, scan)},
+            [str(root) for root in listing.roots],
+        )
+        source.files = scan.files
+        result: Any = DataFrame(source, self.session)
+        for name, kind in awkward.items():
+            text = F.col(quoted(name))
+            result = result.withColumn(name, F.when(text != "__HIVE_DEFAULT_PARTITION__", text).cast(kind))
+        return result  # type: ignore[no-any-return]
+
+
+class _SailScan(plan.DataSource):
+    files: list[Split]
+
+    def plan(self, session: Any) -> Any:
+        # Sail would take a path that has gone for an empty table.
+        if self.files and not self.files[0].path.exists():
+            raise AnalysisException(file_is_gone(self.files[0]))
+        return super().plan(session)
+
+
+def frame(session: Any, scan: Scan) -> DataFrame:
+    return DataFrame(plan.DataSource(FORMAT, paths=[publish(session, scan)]), session)
+
+
+def publish(session: Any, scan: Scan, in_view: bool = False) -> str:
+    name = save_scan(session, scan)
+    if isinstance(scan, FileScan):
+        pruning.watch(session, name, scan, in_view)
+    return name
+
+
+def _sail_can_scan(listing: Listing) -> bool:
+    """Whether Sail would find the same files and partition columns by itself."""
+    files = listing.files
+    if not (
+        files and listing.complete and all(file.path.suffix == ".parquet" and file.size for file in files)
+    ):
+        return False
+    if any(re.search(r"[*?\[\]{}%#]", str(root)) for root in listing.roots):
+        return False
+    depth = len(listing.folder_columns)
+    if not depth:
+        return all(file.path in listing.roots or file.path.parent in listing.roots for file in files)
+    return len(listing.roots) == 1 and all(file.path.parents[depth] == listing.roots[0] for file in files)
+
+
+def _bytes(setting: str | None) -> int:
+    if setting is None:
+        return MAX_PARTITION_BYTES
+    if not (found := re.fullmatch(r"([1-9]\d*)\s*([kmgt]?)b?", setting.lower())):
+        raise AnalysisException(
+            f"spark.sql.files.maxPartitionBytes must be a size such as 64m, not {setting!r}."
+        )
+    return int(found[1]) << 10 * " kmgt".index(found[2] or " ")
+
+

@@ -1,0 +1,127 @@
+"""A read of files, decided but not yet run: the files, their format and the columns."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark.errors import AnalysisException
+
+from emberglass_engine.sql.files.formats import Format, Mapper
+from emberglass_engine.sql.files.listing import Selection, folder_types
+from emberglass_engine.sql.files.splits import MAX_PARTITION_BYTES, Split, plan_partitions
+
+FILE_COLUMN = "_input_file_name"
+
+
+@dataclass(frozen=True)
+class Storage:
+    """Where and how a table keeps its rows."""
+
+    format: str
+    options: Mapping[str, str | None]
+    folder: Path
+    managed: bool
+    partition_by: Sequence[str]
+    # Made by a statement that was left to Sail, and so read by Sail.
+    by_sail: bool = False
+
+
+@dataclass(frozen=True)
+class FileScan:
+    format: Format
+    files: list[Split]
+    data: pa.Schema
+    folders: pa.Schema
+    zone: str
+    cores: int
+    partition_bytes: int = MAX_PARTITION_BYTES
+    # A table looks for its files at each query. A DataFrame keeps those that it found when it was made.
+    live: Selection | None = None
+    storage: Storage | None = None
+    with_file_name: bool = False
+
+    @property
+    def schema(self) -> pa.Schema:
+        file_name = [pa.field(FILE_COLUMN, pa.string())] if self.with_file_name else []
+        return pa.schema([*self.data, *self.folders, *file_name])
+
+    @property
+    def from_rdd(self) -> bool:
+        return any(file.from_rdd for file in self.files)
+
+    @property
+    def splits(self) -> list[Split]:
+        return [split for partition in self.partitions() for split in partition]
+
+    def partitions(self) -> list[list[Split]]:
+        if self.from_rdd:
+            return [[file] for file in self.files]
+        files = self.live.list().files if self.live else self.files
+        return plan_partitions(files, self.format.splittable, self.cores, self.partition_bytes)
+
+    def read(self, partition: list[Split], needed: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        types = folder_types(self.zone)
+        for split in partition:
+            if not split.path.exists():
+                raise FileNotFoundError(file_is_gone(split))
+            constants = [
+                types.convert(pa.array([text], pa.string()), field.type)[0]
+                for text, field in zip(split.folder_values, self.folders, strict=True)
+            ]
+            if self.with_file_name:
+                constants.append(pa.scalar("" if split.from_rdd else file_url(split)))
+            # Arrow cannot count rows that have no columns.
+            data = self.data or pa.schema({"": pa.null()})
+            for batch in self.format.read(split, data, set(needed)):
+                repeated = [pa.repeat(value, len(batch)) for value in constants]
+                if columns := [*batch.columns[: len(self.data)], *repeated]:
+                    yield pa.record_batch(columns, schema=self.schema)
+                else:
+                    yield batch.select([])
+
+    def with_schema(self, given: pa.Schema | None, mapper: Mapper | None = None) -> "FileScan":
+        """With the user's schema, or else the one that the files have. Partition columns come last."""
+        schema = self.format.infer(self.splits, mapper or _in_threads) if given is None else given
+        refuse_duplicates(schema.names)
+        declared = {field.name.lower(): field for field in given or []}
+        folders = pa.schema([declared.get(field.name.lower(), field) for field in self.folders])
+        in_folders = {name.lower() for name in folders.names}
+        data = pa.schema([field for field in schema if field.name.lower() not in in_folders])
+        self.format.check(data)
+        return replace(self, data=data, folders=folders)
+
+
+def file_url(split: Split) -> str:
+    return split.path.as_uri().replace("%3D", "=").replace("%2C", ",").replace("%2B", "+")
+
+
+def file_is_gone(split: Split) -> str:
+    return (
+        f"[FAILED_READ_FILE.FILE_NOT_EXIST] {split.path} was moved, deleted or overwritten after this "
+        "DataFrame was made. Read the path again."
+    )
+
+
+def refuse_duplicates(names: Sequence[str]) -> None:
+    for name, uses in Counter(name.lower() for name in names).items():
+        if uses > 1:
+            raise AnalysisException(
+                f"[COLUMN_ALREADY_EXISTS] The column `{name}` comes twice, and a file cannot have that. "
+                "Rename or drop one of them."
+            )
+
+
+def _in_threads(function: Callable[[Split], Any], splits: Sequence[Split]) -> list[Any]:
+    """Arrow lets go of the interpreter lock while it parses."""
+    if len(splits) < 2:
+        return list(map(function, splits))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    try:
+        return list(pool.map(function, splits))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

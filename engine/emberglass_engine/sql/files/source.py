@@ -1,0 +1,94 @@
+"""The data source through which Sail reads what we parse.
+
+A scan is pickled into the context's private folder, and a plan carries only its name. Nothing is parsed
+until an action runs, and then inside the server.
+"""
+
+import json
+import pickle
+import uuid
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import pyarrow as pa
+from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
+
+FORMAT = "emberglass_files"
+_BATCH_ROWS = 32_768
+
+
+class Scan(Protocol):
+    @property
+    def schema(self) -> pa.Schema: ...
+
+    def partitions(self) -> Sequence[Any]: ...
+
+    def read(self, partition: Any, needed: Sequence[str]) -> Iterator[pa.RecordBatch]: ...
+
+
+class FileSource(DataSource):
+    folder: Path
+
+    @classmethod
+    def name(cls) -> str:
+        return FORMAT
+
+    def schema(self) -> Any:
+        return _load(self._file()).schema
+
+    def reader(self, schema: Any) -> DataSourceReader:
+        scan, needed = _load(self._file()), self._file().with_suffix(".needed")
+        return _Reader(self._file(), json.loads(needed.read_text()) if needed.exists() else scan.schema.names)
+
+    def writer(self, schema: Any, overwrite: bool) -> Any:
+        raise NotImplementedError(
+            "This way of writing to a table is not supported. Use saveAsTable, insertInto or a plain INSERT."
+        )
+
+    def _file(self) -> Path:
+        return self.folder / uuid.UUID(self.options.get("scan") or Path(self.options["path"]).name).hex
+
+
+class _Reader(DataSourceReader):
+    def __init__(self, file: Path, needed: list[str]) -> None:
+        self.file, self.needed = file, needed
+
+    def partitions(self) -> list[InputPartition]:
+        return [InputPartition(part) for part in _load(self.file).partitions()] or [InputPartition(None)]
+
+    def read(self, partition: Any) -> Iterator[Any]:
+        if partition.value is not None:
+            for batch in _load(self.file).read(partition.value, self.needed):
+                yield from (batch.slice(at, _BATCH_ROWS) for at in range(0, len(batch), _BATCH_ROWS))
+
+
+def scan_folder(session: Any) -> Path:
+    folder: Path = session.client.server.folder / "scans"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def save_scan(session: Any, scan: Scan) -> str:
+    """The name under which the server can read it."""
+    folder = scan_folder(session)
+    if not vars(session).get("_reads_files"):
+        session.dataSource.register(type("FileSource", (FileSource,), {"folder": folder}))
+        session._reads_files = True
+    name = uuid.uuid4().hex
+    (folder / name).write_bytes(pickle.dumps(scan))
+    return name
+
+
+def load_scan(session: Any, name: str) -> Scan:
+    return _load(scan_folder(session) / uuid.UUID(name).hex)
+
+
+def note_needed_columns(session: Any, name: str, columns: Sequence[str]) -> None:
+    """Sail does not tell a Python source which columns a query uses, so the client does."""
+    (scan_folder(session) / f"{name}.needed").write_text(json.dumps(list(columns)))
+
+
+def _load(file: Path) -> Scan:
+    scan: Scan = pickle.loads(file.read_bytes())
+    return scan

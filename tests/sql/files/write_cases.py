@@ -1,0 +1,116 @@
+SETUP = r"""
+import re
+out = str(here / "out")
+def written():
+    files = [path for path in Path(out).rglob("*") if path.is_file() and not path.name.startswith(".")]
+    names = [re.sub(r"-[0-9a-f]{8}-[0-9a-f-]{27}", "", str(path.relative_to(out))) for path in files]
+    texts = [path.read_text() if path.suffix in (".csv", ".json", ".txt") else None for path in files]
+    return sorted(zip(names, texts))
+def kinds():
+    day, moment = datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2, 15, 4, 5, 678901)
+    return spark.createDataFrame(
+        [(" a ", 'q"x\\', "", 1e10, 0.1, day, moment, True, Decimal("1.5"), bytearray(b"ab")),
+         ("#x,y", "l\nm", "a\\b", float("nan"), -1e-4, None, None, None, Decimal(0), None),
+         (None, "é", "\t", 100.0, None, day, moment, False, None, None)],
+        "a string, b string, c string, d double, e float, f date, g timestamp, h boolean, "
+        "i decimal(12,2), j binary",
+    ).withColumn("k", F.col("g").cast("timestamp_ntz")).coalesce(1)
+def nested():
+    rows = [([1, None], {"k": "v"}, (1, None), [(2.0,)]), ([], None, None, None), (None, {}, (None, None), [None])]
+    schema = "a array<int>, m map<string,string>, s struct<x:int,y:int>, l array<struct<z:double>>"
+    return spark.createDataFrame(rows, schema).coalesce(1)
+def pairs(*rows):
+    return spark.createDataFrame(list(rows) or [(1, "a"), (2, "b")], "n int, s string").coalesce(1)
+"""
+
+
+def table(*statements):
+    """Each case has the table to itself."""
+    body = "\n".join(f"    {line}" for line in statements[:-1])
+    return f"try:\n{body}\n    answer = unordered({statements[-1]})\nfinally:\n    spark.sql('drop table if exists kept')\nanswer"
+
+
+PEOPLE = "(here / 'p.csv').write_text('n;s\\n1;a\\n2;NA\\n'); path = here / 'p.csv'\n"
+
+CASES = {
+    "csv": "kinds().write.csv(out, header=True); written()",
+    "csv quoteAll": "kinds().write.csv(out, header=True, quoteAll=True, nullValue='NA'); written()",
+    "csv dialect": "kinds().write.csv(out, sep=';', escape='\"', emptyValue='E', ignoreLeadingWhiteSpace=False); written()",
+    "csv formats": "kinds().select('f', 'g').write.csv(out, dateFormat='EEE d MMM yy', timestampFormat='yyyy/MM/dd hh:mm a Z'); written()",
+    "csv one column": "spark.createDataFrame([('#a',), (None,), ('',), ('\"',)], 'a string').coalesce(1).write.csv(out); written()",
+    "csv no rows": "pairs().filter('n > 5').write.csv(out, header=True); written()",
+    "csv of an array": "nested().write.csv(out)",
+    "json": "kinds().write.json(out); written()",
+    "json nested": "nested().write.json(out); written()",
+    "json with nulls": "nested().write.json(out, ignoreNullFields=False); written()",
+    "text": "pairs((1, 'a'), (2, None)).select('s').write.text(out); written()",
+    "text of numbers": "pairs().select('n').write.text(out)",
+    "gzip": "pairs().write.csv(out, compression='gzip'); written(), spark.read.csv(out)",
+    "one file a partition": "spark.range(0, 6, 1, 3).write.csv(out); written()",
+    "sorted": "spark.range(0, 6, 1, 3).orderBy(F.desc('id')).coalesce(1).write.csv(out); written()",
+    "maxRecordsPerFile": "spark.range(0, 5, 1, 1).write.option('maxRecordsPerFile', 2).json(out); written()",
+    "partitionBy": "kinds().select('h', 'a', 'g', 'd').write.partitionBy('a', 'g', 'd').csv(out); written()",
+    "partitionBy everything": "pairs().write.partitionBy('n', 's').csv(out)",
+    "duplicate columns": "pairs().select('n', 'n').write.parquet(out)",
+    "an existing folder": "pairs().write.csv(out); pairs().write.csv(out)",
+    "append": "pairs().write.csv(out); pairs((3, 'c')).write.csv(out, mode='append'); written()",
+    "overwrite": "pairs().write.json(out); pairs((3, 'c')).write.mode('overwrite').csv(out); written()",
+    "ignore": "pairs().write.csv(out); pairs((3, 'c')).write.mode('ignore').csv(out); written()",
+    "dynamic overwrite": "pairs().write.partitionBy('n').csv(out)\npairs((2, 'z')).write.partitionBy('n').option('partitionOverwriteMode', 'dynamic').csv(out, mode='overwrite'); written()",
+    "parquet": "kinds().write.save(out); written(), spark.read.load(out)",
+    "parquet nested": "nested().write.parquet(out); spark.read.parquet(out)",
+    "parquet no rows": "pairs().limit(0).write.parquet(out); spark.read.parquet(out)",
+    "parquet int folders": "pairs().write.partitionBy('n').parquet(out); unordered(spark.read.parquet(out).where('n > 1'))",
+    "parquet other folders": "kinds().select('b', 'a', 'f', 'g', 'h').write.partitionBy('a', 'f', 'g', 'h').parquet(out)\nunordered(spark.read.parquet(out))",
+    "parquet one folder": "pairs().write.partitionBy('n').parquet(out); spark.read.parquet(out + '/n=1'), spark.read.option('basePath', out).parquet(out + '/n=1')",
+    "parquet mergeSchema": "pairs().write.parquet(out + '/k=1'); spark.range(1).write.parquet(out + '/k=2')\nspark.read.parquet(out).columns, unordered(spark.read.parquet(out, mergeSchema=True)).answer",
+    "parquet from Arrow": "import pyarrow as pa, pyarrow.parquet as pq\ntable = pa.table({'u': pa.array([1], pa.uint8()), 'c': pa.array(['x']).dictionary_encode(), 't': pa.array([datetime.datetime(2020, 1, 2)], pa.timestamp('ms'))})\npq.write_table(table, out + '.parquet'); pq.write_table(table, out + '.pq', use_deprecated_int96_timestamps=True)\npq.write_table(table, out + '96.parquet', use_deprecated_int96_timestamps=True)\n[spark.read.parquet(out + end) for end in ('.parquet', '.pq', '96.parquet')]",
+    "parquet missing": "spark.read.parquet(out)",
+    "parquet overwritten since": "pairs().write.parquet(out); df = spark.read.parquet(out); pairs().write.parquet(out, 'overwrite'); df",
+    "parquet input_file_name": "pairs().write.parquet(out); spark.read.parquet(out).select(F.input_file_name().endswith('.parquet').alias('f'))",
+    "orc": "kinds().drop('k').write.orc(out); written(), spark.read.orc(out)",
+    "saveAsTable": table("kinds().write.saveAsTable('kept')", "spark.table('kept')"),
+    "saveAsTable twice": table(
+        "pairs().write.saveAsTable('kept')", "pairs().write.saveAsTable('kept')", "[]"
+    ),
+    "saveAsTable modes": table(
+        "spark.range(1).write.saveAsTable('kept')",
+        "pairs().write.partitionBy('n').mode('overwrite').saveAsTable('kept')",
+        "pairs((None, 'c')).select('s', 'n').write.partitionBy('n').mode('append').saveAsTable('kept')",
+        "pairs((9, 'z')).write.mode('ignore').saveAsTable('kept')",
+        "pairs((4, 'd')).select('s', 'n').write.insertInto('kept')",
+        "spark.sql('select * from kept')",
+    ),
+    "a table of csv": table(
+        "spark.sql(\"create table kept (n int, s string) using csv options (header true, sep ';')\")",
+        "spark.sql(\"insert into kept values (1, 'a;b'), (2, null)\")",
+        "spark.sql(\"insert into kept (s) values ('c')\")",
+        "spark.table('kept')",
+    ),
+    "insert overwrite": table(
+        "spark.sql('create table kept (s string, n int) using parquet partitioned by (n)')",
+        "spark.sql(\"insert into kept values ('a', 1), ('b', 2)\")",
+        "spark.sql(\"insert overwrite table kept partition (n = 2) select 'z'\")",
+        "spark.table('kept')",
+    ),
+    "a table with no format": table(
+        "spark.sql('create table kept (n int)')",
+        "spark.sql('insert into kept values (1)')",
+        "spark.sql('insert overwrite kept values (2)')",
+        "spark.range(3, 4).write.insertInto('kept')",
+        "spark.table('kept')",
+    ),
+    "create table as": table(
+        "spark.sql('create table kept using json as select 1 a, array(2) b')", "spark.table('kept')"
+    ),
+    "a table over a file": PEOPLE
+    + table(
+        "spark.sql(f\"create table kept using csv options (path '{path}', header = 'true', inferSchema 'true', sep ';', nullValue 'NA')\")",
+        "spark.table('kept').collect() + [path.exists()]",
+    ),
+    "a view over a file": PEOPLE
+    + "spark.sql(f\"create or replace temporary view over (a int, b string) using csv options (path '{path}', sep ';')\")\nspark.table('over')",
+    "a path in SQL": PEOPLE + "spark.sql(f\"select t.*, 'from csv.`x`' as c from CSV.`{path}` t\")",
+    "a missing path in SQL": "spark.sql(f'select * from parquet.`{out}`')",
+    "insert overwrite directory": "spark.sql(f\"insert overwrite directory '{out}' using csv options (header true) select 1e10 as d\"); written()",
+}
