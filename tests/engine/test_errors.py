@@ -48,7 +48,7 @@ def test_a_failing_task_names_line_record_operation_partition_and_stage(sc):
         (lambda words: words.map(len).countByKey(), ["countByKey()", "needs (key, value) pairs"]),
         (lambda words: words.map(len).collectAsMap(), ["collectAsMap()", "needs (key, value) pairs"]),
         (lambda words: words.map(len).lookup(3), ["lookup()", "needs (key, value) pairs"]),
-        (lambda words: words.map(lambda w: (w, 1, 2)).join(words.keyBy(len)).count(), ["join()", "pairs"]),
+        (lambda words: words.map(len).join(words.keyBy(len)).count(), ["join()", "pairs"]),
         (lambda words: words.keyBy(list).reduceByKey(add).count(), ["['o', 'n', 'e']", "Use a tuple"]),
         (lambda words: words.keyBy(list).partitionBy(2).count(), ["partitionBy()", "Use a tuple"]),
         (lambda words: words.map(list).distinct().count(), ["distinct()", "Use a tuple"]),

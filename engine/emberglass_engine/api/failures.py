@@ -1,7 +1,8 @@
 """Puts a failed job into the user's words: their line, their record, and what to try."""
 
-from pyspark.errors import PySparkException, PythonException
+from pyspark.errors import PySparkException
 
+from emberglass_engine.api.java_errors import JavaError, PythonException
 from emberglass_engine.callsite import site_at
 from emberglass_engine.errors import clip, where
 from emberglass_engine.events import StepInfo
@@ -13,11 +14,11 @@ _MAX_FRAMES = 3
 _MAX_MESSAGE_LINES = 5
 
 
-class SparkException(PySparkException):
+class SparkException(JavaError):
     """A job was cancelled, or ended for a reason other than an exception in a task."""
 
 
-class PathError(PySparkException):
+class PathError(JavaError):
     """An input is not there, or an output cannot be made."""
 
 

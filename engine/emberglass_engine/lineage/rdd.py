@@ -8,7 +8,7 @@ An RDD holds no records. The driver builds it, and a worker gets a pickled copy 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -39,6 +39,8 @@ class RDD:
 
     # PySpark moves records in batches, which shows in the results of repartition and cartesian.
     batch_size = AUTOMATIC
+    serializer: Hashable = None  # names a form other than pickled batches of that size, such as lines of text
+    keeps_batches = False  # if its batches follow no rule, and only `compute_batches` knows them
     partitioner: Partitioner | None = None
     storage: Storage | None = None
     name: str | None = None
@@ -82,10 +84,12 @@ class RDD:
 
     def batches(self, partition: int, task: Task) -> Iterator[list[Any]]:
         """The records in the batches that PySpark would have."""
-        records = self.iterator(partition, task)
-        if self.batch_size == AUTOMATIC:
-            return (batch for batch, _ in pickled_batches(records, size=1))
-        return batches_of(records, self.batch_size)
+        if not self.keeps_batches:
+            return in_batches(self.iterator(partition, task), self.batch_size)
+        return task.cache.batches(self, partition) if self.storage else self.compute_batches(partition, task)
+
+    def compute_batches(self, partition: int, task: Task) -> Iterator[list[Any]]:
+        raise NotImplementedError
 
     @property
     def parent(self) -> RDD:
@@ -104,10 +108,16 @@ class RDD:
         """Forget the lineage: from now on the records come from `saved`."""
         self.dependencies = [OneToOneDependency(saved)]
         self.steps = self.steps[-1:]
-        self.is_checkpointed = True
+        self.is_checkpointed, self.keeps_batches = True, False
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in self._DRIVER_ONLY}
+
+
+def in_batches(records: Iterator[Any], size: int) -> Iterator[list[Any]]:
+    if size == AUTOMATIC:
+        return (batch for batch, _ in pickled_batches(records, size=1))
+    return batches_of(records, size)
 
 
 def ancestry(

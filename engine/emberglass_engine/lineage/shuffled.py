@@ -44,9 +44,9 @@ class ShuffledRDD(RDD):
 class RepartitionedRDD(ShuffledRDD):
     """Its blocks hold whole batches, which a second repartition moves on as they are."""
 
-    def batches(self, partition: int, task: Task) -> Iterator[list[Any]]:
-        if self.storage or self.is_checkpointed:
-            return super().batches(partition, task)
+    keeps_batches = True
+
+    def compute_batches(self, partition: int, task: Task) -> Iterator[list[Any]]:
         _, reader = self._open(partition, task)
         meter = task.watch.meter(self.step_id, partition, reader.marks().in_arrival_order(partition))
         return meter.wrap_batches(chain.from_iterable(block.values for block in reader.blocks()))

@@ -141,7 +141,23 @@ class Group(Aggregator):
         return sum(map(len, block.values))
 
 
-class CoGroup(Group):
+class _Side(Group):
+    """Unlike groupByKey, Spark's joins take the first two items of a record, and drop any more."""
+
+    def add(self, table: Table, records: Iterable[Any]) -> None:
+        for record in records:
+            try:
+                group = table.get(record[0])
+                if group is None:
+                    table[record[0]] = [record[1]]
+                else:
+                    group.append(record[1])
+            except Exception as error:
+                blame(error, record=record, kind="byKey")
+                raise
+
+
+class CoGroup(_Side):
     """Groups several RDDs at once, with a table for each."""
 
     def __init__(self, sides: int) -> None:
@@ -151,7 +167,7 @@ class CoGroup(Group):
         return ((key, tuple([ResultIterable(table.get(key) or []) for table in tables])) for key in keys)
 
 
-class Join(Group):
+class Join(_Side):
     """Pairs each left value of a key with each right one. An outer join fills an empty side with None."""
 
     sides = 2
@@ -166,7 +182,7 @@ class Join(Group):
         return chain.from_iterable(map(zip, map(repeat, keys), map(product, lefts, rights)))
 
 
-class Subtract(Group):
+class Subtract(_Side):
     """The left pairs whose key is not on the right."""
 
     sides = 2

@@ -197,7 +197,7 @@ class RoundRobin(ShufflePlan):
     def map_side(self, rdd: RDD, partition: int, task: Task, marks: list[Any]) -> Iterator[Placed]:
         from emberglass_engine.shuffle.xorshift import XORShiftRandom
 
-        if rdd.batch_size == self.batch_size:
+        if rdd.batch_size == self.batch_size and not rdd.serializer:
             batches = rdd.batches(partition, task)
         else:
             batches = batches_of(rdd.iterator(partition, task), self.batch_size)

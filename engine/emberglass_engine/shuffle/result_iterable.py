@@ -25,5 +25,9 @@ class ResultIterable(Iterable[T]):
     def __reduce__(self) -> tuple[Any, ...]:
         return ResultIterable, (self.data if isinstance(self.data, list) else list(self.data),)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """For the groups in a pickle file that Spark wrote."""
+        self.data = state["data"]
+
     def __repr__(self) -> str:
         return f"<pyspark.resultiterable.ResultIterable object at {id(self):#x}>"

@@ -38,7 +38,7 @@ def drain(table: Table, side: int, sliced: bool) -> Iterator[Block]:
 def merge_blocks(
     blocks: Iterable[Block], aggregator: Aggregator, task: Task, depth: int = 0
 ) -> Iterator[Any]:
-    """The aggregator's results. When memory is full, keys go to disk by hash, to return a bucket at a time."""
+    """The aggregator's results. When memory is full, keys go to disk by hash, and return bucket by bucket."""
     tables: list[Table] = [{} for _ in range(aggregator.sides)]
     keys = tables[0] if aggregator.sides == 1 else {}  # in the order of first arrival, over all sides
     buckets: dict[int, str] = {}

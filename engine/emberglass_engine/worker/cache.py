@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from emberglass_engine.events import CacheAccess
-from emberglass_engine.serializer import dump_records, load_records
+from emberglass_engine.serializer import dump_records, dumps
 from emberglass_engine.worker.blame import FetchFailed, blaming
 from emberglass_engine.worker.block_store import StoredBlock
 from emberglass_engine.worker.meter import from_source
@@ -25,6 +25,15 @@ class Cache:
         self.accesses: list[CacheAccess] = []
 
     def get_or_compute(self, rdd: RDD, partition: int) -> Iterator[Any]:
+        batches = self._read(rdd, partition)
+        return rdd.metered(chain.from_iterable(batches), partition, self._task, from_source)
+
+    def batches(self, rdd: RDD, partition: int) -> Iterator[list[Any]]:
+        batches = self._read(rdd, partition)
+        return self._task.watch.meter(rdd.step_id, partition, from_source).wrap_batches(batches)
+
+    def _read(self, rdd: RDD, partition: int) -> Iterator[list[Any]]:
+        """After a miss the records pass a meter for the second time, and only the first is reported."""
         block_id, task = (rdd.id, partition), self._task
         if block := task.executor.blocks.get(block_id):
             return self._hit(rdd, partition, block)
@@ -50,25 +59,24 @@ class Cache:
                 yield batch
                 started = perf_counter()
 
-        return rdd.metered(chain.from_iterable(timed()), partition, self._task, from_source)
+        return timed()
 
     def _miss(self, rdd: RDD, partition: int) -> Iterator[Any]:
         assert rdd.storage
         block_id, task = (rdd.id, partition), self._task
         started = perf_counter()
-        records = rdd.compute_or_read_checkpoint(partition, task)
+        if rdd.keeps_batches:
+            pickled: Iterator[bytes] = map(dumps, rdd.compute_batches(partition, task))
+        else:
+            pickled = dump_records(rdd.compute_or_read_checkpoint(partition, task))
         seconds = None
         if task.stage.may_cache:
             with blaming(rdd.step_id):
-                kept = task.executor.blocks.put(
-                    block_id, dump_records(records), rdd.storage, task.inputs.cached
-                )
+                kept = task.executor.blocks.put(block_id, pickled, rdd.storage, task.inputs.cached)
             if isinstance(kept, StoredBlock):
                 kept.compute_seconds = seconds = perf_counter() - started
                 task.executor.share_blocks()
-            records = load_records(kept.read(block_id) if isinstance(kept, StoredBlock) else kept)
-            # The records pass a second time, and the next step's trail follows this pass.
-            records = task.watch.replay(rdd, partition, records)
+            pickled = iter(kept.read(block_id) if isinstance(kept, StoredBlock) else kept)
         after = task.inputs.gone.get(block_id)
         self.accesses.append(CacheAccess(rdd.id, rdd.step_id, partition, False, seconds, after=after))
-        return records
+        return map(pickle.loads, pickled)

@@ -103,9 +103,6 @@ class Watch:
         self._first.setdefault((step, partition), meter)
         return meter
 
-    def replay(self, rdd: RDD, partition: int, records: Iterator[Any]) -> Iterator[Any]:
-        return self.meter(rdd.step_id, partition, hidden).wrap(records)
-
     def meter_of(self, rdd: RDD, partition: int) -> Meter:
         return self._newest[rdd.step_id, partition]
 

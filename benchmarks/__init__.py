@@ -1,0 +1,1 @@
+"""Times Emberglass against its peers. docs/performance.md has the method and the results."""
