@@ -1,0 +1,165 @@
+"""Arithmetic in Spark's types, where a whole number that overflows is an error."""
+
+import operator
+from decimal import Decimal
+
+from pyspark.sql import types as T
+
+from emberglass_engine.sql.rewrites.catalog import catalog
+from emberglass_engine.sql.rewrites.coercion import BITS, as_decimal, common_type
+from emberglass_engine.sql.rewrites.rules.casts import convert
+from emberglass_engine.sql.rewrites.rules.table import rule
+from emberglass_engine.sql.rewrites.tree import DOUBLE, LONG, NULL, STRING, Expr, call, lit, null, once, when
+
+WIDE = T.DecimalType(20, 0)  # holds any bigint
+
+# The largest results of functions that are far smaller than their type allows.
+_LARGEST = {
+    **dict.fromkeys(("month", "day", "dayofmonth", "dayofweek", "hour", "minute", "second", "quarter"), 60),
+    **dict.fromkeys(("year", "weekofyear", "dayofyear"), 300_000),
+    "count": 2**48,
+}
+
+
+@rule("+", "-", "*", "/", "%", "mod", "pmod", "div")
+def arithmetic(node: Expr, left: Expr, right: Expr) -> Expr | None:
+    if not all(side.is_a(T.NumericType, T.StringType, T.NullType) for side in (left, right)):
+        return None
+    common = common_type((left.type, right.type), catalog().ansi)
+    if STRING in (left.type, right.type) and (node.op == "/" or not catalog().ansi):
+        common = DOUBLE
+    if common in (None, STRING, NULL):
+        return None
+    assert common is not None
+    if NULL in (left.type, right.type):
+        return None if isinstance(common, T.DecimalType) else null(DOUBLE if node.op == "/" else common)
+    if isinstance(common, T.DecimalType):
+        return None if node.op == "div" else _decimal(node, left, right)
+    # Sail widens whole numbers as Spark does, and makes them doubles beside a double.
+    sides = [side if _is_left_to_sail(side, common) else convert(side, common) for side in (left, right)]
+    node = node.with_args(*sides)
+    if node.op == "div":
+        return _null_over_zero(node).cast(LONG)
+    if node.op == "/":
+        doubles = (convert(side, DOUBLE) if side.is_a(T.FloatType) else side for side in sides)
+        return _null_over_zero(node.with_args(*doubles))
+    if type(common) in BITS and node.op in "+-*" and catalog().ansi:
+        return _checked(node, common)
+    return _null_over_zero(node)
+
+
+def _is_left_to_sail(side: Expr, common: T.DataType) -> bool:
+    return type(side.type) in BITS and (type(common) in BITS or common == DOUBLE)
+
+
+def _checked(node: Expr, result: T.DataType) -> Expr:
+    """Compute in a wider type, so that the cast back fails where Sail would wrap round."""
+    if _largest(node) < 2 ** (BITS[type(result)] - 1):
+        return node
+    wide = LONG if _largest(node) < 2**63 else WIDE
+    return node.with_args(*(convert(side, wide) for side in node.args)).cast(result)
+
+
+def _largest(node: Expr) -> int:
+    if type(node.value) is int:
+        return abs(node.value)
+    if node.op in ("+", "-", "*") and all(type(arg.type) in BITS for arg in node.args):
+        combine = operator.mul if node.op == "*" else operator.add
+        return int(combine(*map(_largest, node.args)))
+    if node.op == "%":
+        return _largest(node.args[1])
+    own = int(2 ** (BITS.get(type(node.type), 64) - 1))
+    if node.op == "CAST" and type(node.args[0].type) in BITS:
+        return min(own, _largest(node.args[0]))
+    return _LARGEST.get(node.op, own)
+
+
+@rule("negative")
+def opposite(node: Expr, value: Expr) -> Expr | None:
+    """The lowest whole number has no opposite."""
+    if type(value.type) in BITS and catalog().ansi and value.op != "LITERAL":
+        assert value.type is not None
+        return node.with_args(value.cast(WIDE if value.type == LONG else LONG)).cast(value.type)
+    return None
+
+
+def _decimal(node: Expr, left: Expr, right: Expr) -> Expr:
+    a, b = _operand_type(left), _operand_type(right)
+    whole_a, whole_b, scale = a.precision - a.scale, b.precision - b.scale, max(a.scale, b.scale)
+    if node.op in "+-":
+        whole = max(whole_a, whole_b) + 1
+    elif node.op == "*":
+        whole, scale = whole_a + whole_b + 1, a.scale + b.scale
+    elif node.op == "/":
+        whole, scale = whole_a + b.scale, max(6, a.scale + b.precision + 1)
+    else:
+        whole = min(whole_a, whole_b)
+    if whole + scale > 38:
+        scale = max(38 - whole, min(scale, 6))
+    result = T.DecimalType(min(whole + scale, 38), scale)
+    if node.op == "/":
+        # Sail cuts a quotient off four places after the dividend's last. Spark rounds, which takes one more.
+        a = T.DecimalType(38, max(a.scale, scale - 3))
+    return _null_over_zero(call(node.op, convert(left, a), convert(right, b))).cast(result)
+
+
+def _operand_type(side: Expr) -> T.DecimalType:
+    if type(side.value) is int:
+        return T.DecimalType(len(str(abs(side.value))), 0)
+    assert side.type is not None
+    return as_decimal(side.type)
+
+
+@rule("log")
+def natural_logarithm(node: Expr, value: Expr) -> Expr:
+    return call("ln", value)
+
+
+@rule("isnan")
+def null_is_not_nan(node: Expr, value: Expr) -> Expr:
+    return call("coalesce", node, False)
+
+
+@rule("log")
+def logarithm(node: Expr, base: Expr, value: Expr) -> Expr:
+    return call("ln", value) / call("ln", base)
+
+
+@rule("CONSTANT")
+def decimal_literal(node: Expr) -> Expr | None:
+    """The client says that every Decimal has ten digits."""
+    return lit(node.detail) if isinstance(node.detail, Decimal) and node.detail.is_finite() else None
+
+
+@rule("try_divide")
+def try_divide(node: Expr, left: Expr, right: Expr) -> Expr | None:
+    if not all(side.is_a(T.NumericType, T.StringType) for side in (left, right)):
+        return None
+
+    def divided(by: Expr) -> Expr:
+        divisor = when(call("!=", convert(by, DOUBLE), 0.0), by).typed(kind)
+        return arithmetic(left / divisor, left, divisor) or left / divisor
+
+    kind = right.type or DOUBLE
+    return (
+        once(right, divided)
+        if right.op != "LITERAL" or not right.value
+        else arithmetic(left / right, left, right)
+    )
+
+
+@rule("sqrt", "acos", "acosh", "asin", "atanh", "pow", "power")
+def plain_nan(node: Expr, *args: Expr) -> Expr | None:
+    """The processor makes a NaN with a minus sign, which Sail sorts first. Spark's NaN is the largest."""
+    if node.op in ("sqrt", "acos", "acosh"):
+        return call("abs", node).typed(DOUBLE)
+    return None if type(args[-1].value) is int else call("nanvl", node, float("nan")).typed(DOUBLE)
+
+
+def _null_over_zero(node: Expr) -> Expr:
+    """A null divided by zero is null, and no error."""
+    left, right = node.args
+    is_constant = [all(part.op in ("LITERAL", "CAST") for part in side.walk()) for side in node.args]
+    if node.op in "+-*" or any(is_constant) or left.op == "count":
+        return node
+    return once(left, lambda x: node.with_args(x, when(call("isnotnull", x), right)))

@@ -1,0 +1,114 @@
+"""Dates, times and intervals."""
+
+from decimal import Decimal
+
+import regex
+from pyspark.sql import types as T
+
+from emberglass_engine.sql.rewrites.rules.casts import convert
+from emberglass_engine.sql.rewrites.rules.table import rule
+from emberglass_engine.sql.rewrites.tree import (
+    DATE,
+    INT,
+    LONG,
+    STRING,
+    TIMESTAMP,
+    Expr,
+    call,
+    lit,
+    null,
+    once,
+    when,
+)
+
+_DAYS = T.DayTimeIntervalType(0, 0)
+_TRUNCATIONS = {"year", "yyyy", "yy", "quarter", "month", "mm", "mon", "week"}
+_MICROS_IN = {"seconds": 10**6, "millis": 1000, "micros": 1}
+
+
+@rule("+", "-")
+def date_arithmetic(node: Expr, left: Expr, right: Expr) -> Expr | None:
+    kinds = [left.type, right.type]
+    if node.op == "-" and DATE in kinds and all(kind in (DATE, STRING) for kind in kinds):
+        days = call("datediff", convert(left, DATE), convert(right, DATE))
+        return call("make_dt_interval", days.cast(INT)).cast(_DAYS)
+    if node.op == "-" and TIMESTAMP in kinds and all(kind in (DATE, STRING, TIMESTAMP) for kind in kinds):
+        return node.with_args(convert(left, TIMESTAMP), convert(right, TIMESTAMP))
+    if left.type == DATE and right.type == INT:
+        return call("date_add" if node.op == "+" else "date_sub", left, right).typed(DATE)
+    if left.type == STRING and right.is_a(T.AnsiIntervalType):
+        return node.with_args(convert(left, TIMESTAMP), right).cast(STRING)
+    if DATE in kinds and any(isinstance(kind, T.DayTimeIntervalType) and kind != _DAYS for kind in kinds):
+        return node.with_args(
+            *(convert(side, TIMESTAMP) if side.type == DATE else side for side in node.args)
+        )
+    return None
+
+
+@rule("datediff", "date_diff")
+def days_between(node: Expr, end: Expr, start: Expr) -> Expr:
+    return node.cast(INT)
+
+
+@rule("trunc")
+def trunc(node: Expr, day: Expr, unit: Expr) -> Expr | None:
+    return null(DATE) if isinstance(unit.value, str) and unit.value.lower() not in _TRUNCATIONS else None
+
+
+@rule("to_timestamp")
+def seconds_since_1970(node: Expr, value: Expr) -> Expr | None:
+    return value.cast(TIMESTAMP) if value.is_a(T.NumericType) else None
+
+
+@rule("to_timestamp", "try_to_timestamp", "to_date", "unix_timestamp", "to_unix_timestamp")
+def morning_by_default(node: Expr, text: Expr, pattern: Expr) -> Expr | None:
+    letters = regex.sub("'[^']*'", "", pattern.value) if isinstance(pattern.value, str) else ""
+    if "h" not in letters or "a" in letters or text.type != STRING:
+        return None
+    return node.with_args(call("concat", text, " AM"), lit(f"{pattern.value} a"))
+
+
+@rule("date_part", "datepart", "extract")
+def date_part(node: Expr, part: Expr, value: Expr) -> Expr | None:
+    name = str(part.value).lower()
+    if name in ("dow", "dayofweek"):
+        return call("dayofweek", value)
+    return call("weekday", value) + 1 if name in ("dow_iso", "dayofweek_iso") else None
+
+
+@rule("try_to_date")
+def try_to_date(node: Expr, value: Expr, pattern: Expr | None = None) -> Expr:
+    if pattern is None:
+        return value.cast(DATE, or_null=True)
+    return call("try_to_timestamp", value, pattern).cast(DATE)
+
+
+@rule("time_to_seconds", "time_to_millis", "time_to_micros")
+def time_to_number(node: Expr, time: Expr) -> Expr:
+    micros = call("time_diff", "microsecond", call("make_time", 0, 0, 0), time).cast(LONG)
+    if node.op == "time_to_seconds":
+        return (micros.cast(T.DecimalType(20, 0)) * Decimal("0.000001")).cast(T.DecimalType(14, 6))
+    return call("div", micros, _MICROS_IN[node.op.removeprefix("time_to_")]).cast(LONG)
+
+
+@rule("time_from_seconds", "time_from_millis", "time_from_micros")
+def time_from_number(node: Expr, number: Expr) -> Expr:
+    def time(micros: Expr) -> Expr:
+        hours, minutes = call("div", micros, 3600 * 10**6), call("%", call("div", micros, 60 * 10**6), 60)
+        seconds = call("%", micros, 60 * 10**6).cast(T.DecimalType(20, 0)) * Decimal("0.000001")
+        return call("make_time", hours.cast(INT), minutes.cast(INT), seconds.cast(T.DecimalType(16, 6)))
+
+    exact = convert(number, T.DecimalType(26, 6))
+    return once((exact * _MICROS_IN[node.op.removeprefix("time_from_")]).cast(LONG), time)
+
+
+@rule("time_bucket")
+def time_bucket(node: Expr, size: Expr, moment: Expr, origin: Expr | None = None) -> Expr | None:
+    if not size.is_a(T.DayTimeIntervalType) or moment.type != TIMESTAMP:
+        return None
+    start = call("unix_micros", convert(origin, TIMESTAMP)) if origin else 0
+    width = call("unix_micros", call("timestamp_micros", 0) + size)
+    return once(
+        call("unix_micros", moment),
+        lambda at: when(width > 0, call("timestamp_micros", at - call("pmod", at - start, width))),
+    )

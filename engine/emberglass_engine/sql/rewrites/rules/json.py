@@ -1,0 +1,67 @@
+"""JSON as text."""
+
+from collections.abc import Iterator
+
+from pyspark.sql import types as T
+
+from emberglass_engine.errors import needs_real_spark
+from emberglass_engine.sql.rewrites import java
+from emberglass_engine.sql.rewrites.rules.table import in_python, rule
+from emberglass_engine.sql.rewrites.tree import STRING, Expr, call, once, when
+
+# Sail returns the source's own text for these, where Spark prints them anew.
+_REPRINTED = r"^(?:[\[{]|-?[0-9]+[.eE][-+0-9.eE]+$)"
+_OPTIONS_THAT_APPLY = {"timestampformat", "dateformat"}
+
+
+@rule("get_json_object")
+def get_json_object(node: Expr, text: Expr, path: Expr) -> Expr:
+    if not isinstance(path.value, str) or "*" in path.value:
+        return in_python(java.get_json_object, STRING, text, path)
+
+    def find(document: Expr) -> Expr:
+        native = node.with_args(document, path)
+        return when(
+            call("rlike", native, _REPRINTED), in_python(java.get_json_object, STRING, document, path), native
+        )
+
+    return once(text, find).typed(STRING)
+
+
+def _leaves(kind: T.DataType | None) -> Iterator[T.DataType | None]:
+    if isinstance(kind, T.StructType):
+        for field in kind:
+            yield from _leaves(field.dataType)
+    elif isinstance(kind, T.ArrayType | T.MapType):
+        yield from _leaves(kind.elementType if isinstance(kind, T.ArrayType) else kind.valueType)
+    else:
+        yield kind
+
+
+@rule("to_json")
+def to_json(node: Expr, value: Expr, options: Expr | None = None) -> Expr | None:
+    leaves = list(_leaves(value.type))
+    if options is not None:
+        _check_options(node, options)
+        if any(isinstance(kind, T.FractionalType) for kind in leaves):
+            raise needs_real_spark("to_json with options, of a value that holds fractions,")
+    elif value.type and any(
+        isinstance(k, T.FractionalType | T.TimestampType | T.TimestampNTZType) for k in leaves
+    ):
+        return in_python(java.to_json, STRING, value, value.type.json(), call("current_timezone"))
+    return None
+
+
+@rule("from_json")
+def from_json(node: Expr, text: Expr, schema: Expr, options: Expr) -> None:
+    _check_options(node, options)
+
+
+def _check_options(node: Expr, options: Expr) -> None:
+    for key, value in zip(options.args[::2], options.args[1::2], strict=False):
+        setting = f"{key.value}={value.value}".lower()
+        is_default = setting == "mode=permissive" or (
+            setting.startswith("allow") and setting.endswith("=false")
+        )
+        if str(key.value).lower() not in _OPTIONS_THAT_APPLY and not is_default:
+            raise needs_real_spark(f"The option {key.value} of {node.op}")

@@ -1,0 +1,138 @@
+"""Functions of text."""
+
+import regex
+from pyspark.sql import types as T
+
+from emberglass_engine.sql.rewrites import java
+from emberglass_engine.sql.rewrites.coercion import FLOATING
+from emberglass_engine.sql.rewrites.rules.casts import convert
+from emberglass_engine.sql.rewrites.rules.rounding import round_half
+from emberglass_engine.sql.rewrites.rules.table import in_python, rule
+from emberglass_engine.sql.rewrites.tree import INT, STRING, Expr, call, for_each, lit, once, when
+
+
+@rule("initcap")
+def initcap(node: Expr, text: Expr) -> Expr:
+    """Only a space starts a word."""
+    words = call("split", call("lower", text), " ").typed(T.ArrayType(STRING))
+    capitalised = for_each(
+        words, lambda w: call("concat", call("upper", call("left", w, 1)), call("substr", w, 2))
+    )
+    return call("array_join", capitalised, " ").typed(STRING)
+
+
+def _is_natural(number: Expr) -> bool:
+    return type(number.value) is int and number.value >= 0
+
+
+@rule("substring", "substr")
+def substring(node: Expr, text: Expr, start: Expr, length: Expr) -> Expr | None:
+    """A start before the text's own uses up some of the length."""
+    if (_is_natural(start) and _is_natural(length)) or text.type != STRING:
+        return None
+
+    def cut(whole: Expr) -> Expr:
+        offset = call("length", whole) + start
+        wanted = (
+            length if _is_natural(start) else length + when((start < 0) & (offset < 0), offset.cast(INT), 0)
+        )
+        return node.with_args(whole, start, _not_negative(wanted))
+
+    return once(text, cut).typed(STRING)
+
+
+def _not_negative(number: Expr) -> Expr:
+    return once(number.cast(INT), lambda n: when(n < 0, 0, n))
+
+
+@rule("left", "right")
+def end_of_text(node: Expr, text: Expr, length: Expr) -> Expr | None:
+    return None if _is_natural(length) else node.with_args(text, _not_negative(length))
+
+
+@rule("concat_ws")
+def join_arrays_of_any_type(node: Expr, *args: Expr) -> Expr:
+    return node.with_args(
+        *(convert(arg, T.ArrayType(STRING)) if arg.is_a(T.ArrayType) else arg for arg in args)
+    )
+
+
+@rule("format_string", "printf")
+def format_string(node: Expr, template: Expr, *args: Expr) -> Expr | None:
+    if not isinstance(template.value, str) or "$" in regex.sub(r"(?<!%\d+)\$", "", template.value):
+        return None
+    found = regex.findall(r"%[-#+ 0,(]*\d*(?:\.(\d+))?([a-zA-Z%])", template.value)
+    formats = [(places, letter) for places, letter in found if letter not in "%n"]
+    changed = list(args)
+    for at, (arg, (places, letter)) in enumerate(zip(args, formats, strict=False)):
+        if arg.is_a(*FLOATING) and letter == "s":
+            changed[at] = convert(arg, STRING)
+        elif arg.is_a(*FLOATING) and letter == "f":
+            digits = lit(int(places or 6))
+            changed[at] = round_half(call("round"), arg, digits) or call("round", arg, digits)
+    return node.with_args(template, *changed)
+
+
+@rule("array_join")
+def join_any_type(node: Expr, array: Expr, *rest: Expr) -> Expr:
+    return node.with_args(convert(array, T.ArrayType(STRING)), *rest)
+
+
+@rule("format_number")
+def format_decimal(node: Expr, number: Expr, places: Expr) -> Expr | None:
+    rounded = round_half(call("bround"), number, places) if number.is_a(T.DecimalType) else None
+    return node.with_args(rounded, places) if rounded else None
+
+
+@rule("locate", "position")
+def locate(node: Expr, part: Expr, text: Expr, start: Expr) -> Expr | None:
+    return (
+        None
+        if start.value
+        else once(text, lambda x: when(call("isnotnull", x), node.with_args(part, x, start)))
+    )
+
+
+@rule("chr", "char")
+def character(node: Expr, code: Expr) -> Expr:
+    return once(code, lambda n: when(n < 0, "", node.with_args(call("%", n, 256))))
+
+
+@rule("base64")
+def in_lines(node: Expr, value: Expr) -> Expr:
+    lines = call("regexp_extract_all", node, ".{1,76}", 0)
+    return call("array_join", lines, "\r\n").typed(STRING)
+
+
+@rule("to_csv")
+def to_csv(node: Expr, row: Expr, *options: Expr) -> Expr | None:
+    kind = row.type
+    if not isinstance(kind, T.StructType) or not any(isinstance(each.dataType, FLOATING) for each in kind):
+        return None
+
+    def printed(x: Expr) -> Expr:
+        cells = [convert(x[name], STRING) if x[name].is_a(*FLOATING) else x[name] for name in kind.names]
+        return when(call("isnotnull", x), node.with_args(call("struct", *cells), *options))
+
+    return once(row, printed)
+
+
+@rule("conv")
+def conv(node: Expr, text: Expr, source: Expr, target: Expr) -> Expr:
+    return in_python(java.conv, STRING, text, source, target)
+
+
+@rule("reverse")
+def reverse(node: Expr, value: Expr) -> Expr | None:
+    return in_python(java.reverse_bytes, T.BinaryType(), value) if value.is_a(T.BinaryType) else None
+
+
+@rule("current_catalog")
+def current_catalog(node: Expr) -> Expr:
+    return lit("spark_catalog")
+
+
+@rule("uuid", "shuffle")
+def without_seed(node: Expr, *args: Expr) -> Expr:
+    """The client adds a seed, which Sail does not take."""
+    return node.with_args(*args[: node.op == "shuffle"])

@@ -1,0 +1,229 @@
+"""Clauses that Spark accepts and Sail does not, spelled out in plainer SQL."""
+
+from typing import TYPE_CHECKING, Any
+
+from pyspark.sql import types as T
+from sqlglot import exp
+
+from emberglass_engine.errors import needs_real_spark
+from emberglass_engine.sql.rewrites.inference import look_up
+from emberglass_engine.sql.rewrites.messages import quote
+from emberglass_engine.sql.rewrites.rules.aggregates import AGGREGATES
+from emberglass_engine.sql.rewrites.text.dialect import generate, verbatim
+from emberglass_engine.sql.rewrites.tree import RANDOM
+
+if TYPE_CHECKING:
+    from emberglass_engine.sql.rewrites.text.queries import Scope
+
+
+def spell_out(scope: "Scope") -> None:
+    _expand_stars(scope)
+    _inline_windows(scope.select)
+    _inline_earlier_aliases(scope)
+    _number_group_by_all(scope.select)
+    _unqualify_join_keys(scope.select)
+    _resolve_having(scope)
+    _number_computed_keys(scope.select)
+    _select_sort_keys(scope)
+
+
+def spell_out_pivot(pivot: Any, select: Any) -> None:
+    if pivot.args.get("unpivot") and not pivot.args.get("include_nulls"):
+        if select.args.get("joins"):
+            raise needs_real_spark("UNPIVOT beside a JOIN")
+        values = [name.name for each in pivot.expressions for name in each.find_all(exp.Identifier)]
+        select.where(exp.or_(*(_column(name).is_(exp.null()).not_() for name in values)), copy=False)
+    for field in pivot.args.get("fields") or []:
+        if not pivot.args.get("unpivot") and isinstance(field.this, exp.Column):
+            field.this.replace(exp.Paren(this=field.this.copy()))
+
+
+def before(select: Any, lateral: Any) -> Any:
+    """The SELECT as one of its LATERAL VIEWs sees it."""
+    copy = select.copy()
+    copy.set("laterals", copy.args["laterals"][: lateral.index])
+    copy.meta["place"] = select
+    return copy
+
+
+def _own(node: Any, *kinds: type) -> list[Any]:
+    """The nodes of these kinds in an expression, but not in its subqueries."""
+    return [
+        each for each in node.dfs(prune=lambda each: isinstance(each, exp.Query)) if isinstance(each, kinds)
+    ]
+
+
+def _is_aggregate(node: Any) -> bool:
+    is_windowed = isinstance(node.parent, exp.Window) and node.arg_key == "this"
+    return isinstance(node, exp.Anonymous) and node.name.lower() in AGGREGATES and not is_windowed
+
+
+def _aggregates(node: Any) -> list[Any]:
+    return list(filter(_is_aggregate, _own(node, exp.Anonymous)))
+
+
+def _column(*parts: str) -> Any:
+    return exp.column(*reversed(parts), quoted=True)
+
+
+def _expand_stars(scope: "Scope") -> None:
+    """`* EXCEPT (a)`, and `struct.*`, so that the rule for a struct's field applies to each."""
+    items = []
+    for item in scope.select.expressions:
+        table = (
+            [part.name for part in item.parts[:-1]] if isinstance(item, exp.Column) and item.is_star else []
+        )
+        star = item.this if table else item
+        left_out = {each.name.lower() for each in star.args.get("except_") or []}
+        kind = look_up(table, scope.fields) if table else None
+        if isinstance(kind, T.StructType):
+            items += [_column(*table, name) for name in kind.names if name.lower() not in left_out]
+        elif isinstance(star, exp.Star) and left_out:
+            fields = scope.columns(".".join([*table, "*"]))
+            items += [_column(*table, field.name) for field in fields if field.name.lower() not in left_out]
+        else:
+            items.append(item)
+    scope.select.set("expressions", items or scope.select.expressions)
+
+
+def _inline_windows(select: Any) -> None:
+    """A column is named after its window's definition."""
+    defined = {window.name.lower(): window for window in select.args.get("windows") or []}
+    for window in [each for item in select.expressions for each in _own(item, exp.Window)]:
+        definition = defined.get(window.text("alias").lower())
+        if definition and not definition.args.get("alias"):
+            window.set("alias", None)
+            for part, value in definition.copy().args.items():
+                if part in ("partition_by", "order", "spec"):
+                    window.set(part, value)
+
+
+def _aliased(items: list[Any]) -> dict[str, Any]:
+    return {item.alias.lower(): item.this for item in items if isinstance(item, exp.Alias)}
+
+
+def _alias_uses(node: Any, aliases: dict[str, Any]) -> list[Any]:
+    return [
+        column for column in _own(node, exp.Column) if not column.table and column.name.lower() in aliases
+    ]
+
+
+def _inline(column: Any, aliases: dict[str, Any]) -> None:
+    column.replace(exp.Paren(this=aliases[column.name.lower()].copy()))
+
+
+def _is_input(scope: "Scope", column: Any) -> bool:
+    return any(field.name.lower() == column.name.lower() for field in scope.fields)
+
+
+def _inline_earlier_aliases(scope: "Scope") -> None:
+    """`SELECT a + 1 AS b, b * 2`."""
+    for place, item in enumerate(list(scope.select.expressions)):
+        aliases = _aliased(scope.select.expressions[:place])
+        uses = [
+            use
+            for use in _alias_uses(item, aliases)
+            if not _is_input(scope, use) and not _is_random(aliases[use.name.lower()])
+        ]
+        if uses and not isinstance(item, exp.Alias) and (name := scope.name_of(item)):
+            item = item.replace(exp.alias_(item.copy(), name, quoted=True))
+            uses = [use for use in _alias_uses(item, aliases) if not _is_input(scope, use)]
+        for use in uses:
+            _inline(use, aliases)
+
+
+def _is_random(node: Any) -> bool:
+    return any(each.name.lower() in RANDOM for each in node.find_all(exp.Anonymous))
+
+
+def _number_group_by_all(select: Any) -> None:
+    group = select.args.get("group")
+    if group and group.args.get("all") and not group.expressions:
+        places = [
+            exp.Literal.number(place)
+            for place, item in enumerate(select.expressions, 1)
+            if _own(item, exp.Column) and not _aggregates(item)
+        ]
+        select.set("group", exp.Group(expressions=places) if places else None)
+
+
+def _inside_aggregate(column: Any, top: Any) -> bool:
+    return any(each is column for call in _aggregates(top) for each in call.dfs())
+
+
+def _resolve_having(scope: "Scope") -> None:
+    """In `SELECT sum(v) AS v ... HAVING sum(v) > 1`, Sail takes the last v for the alias."""
+    select = scope.select
+    aliases = _aliased(select.expressions)
+    for call in _aggregates(select.args["having"]) if select.args.get("having") else ():
+        for use in _alias_uses(call, aliases):
+            tables = (source.alias_or_name for source in _sources(select) if source.alias_or_name)
+            if owner := next((name for name in tables if scope.columns(quote(name, use.name))), None):
+                use.set("table", exp.to_identifier(owner, quoted=True))
+
+
+def _sources(select: Any) -> list[Any]:
+    return [each.this for each in [select.args.get("from_"), *(select.args.get("joins") or [])] if each]
+
+
+def _unqualify_join_keys(select: Any) -> None:
+    """After `a JOIN b USING (k)`, Sail knows k but neither a.k nor b.k."""
+    joins = select.args.get("joins") or []
+    if len(joins) != 1 or not joins[0].args.get("using"):
+        return
+    left, right = (source.alias_or_name.lower() for source in _sources(select))
+    kept = {"": (left, right), "LEFT": (left,), "RIGHT": (right,)}.get(joins[0].side, ())
+    keys = {key.name.lower() for key in joins[0].args["using"]}
+    for column in select.find_all(exp.Column):
+        if column.table.lower() in kept and column.name.lower() in keys and column.parent_select is select:
+            column.set("table", None)
+
+
+def _number_computed_keys(select: Any) -> None:
+    """Sail cannot tell that two calls of a UDF are the same key, so a selected key goes by its place."""
+    group, order = select.args.get("group"), select.args.get("order")
+    if not (group or select.args.get("distinct")) or any(item.is_star for item in select.expressions):
+        return
+    selected = [generate(item.unalias()) for item in select.expressions]
+    keys = [] if not group or group.find(exp.Rollup, exp.Cube, exp.GroupingSets) else list(group.expressions)
+    for key in [*keys, *(ordered.this for ordered in (order.expressions if order else ()))]:
+        if key.find(exp.Anonymous, exp.Cast, exp.DPipe, exp.RegexpLike) and generate(key) in selected:
+            key.replace(exp.Literal.number(selected.index(generate(key)) + 1))
+
+
+def _select_sort_keys(scope: "Scope") -> None:
+    """Sail sorts by an aggregate or a window only if it is selected, so select it and then drop it."""
+    select, order = scope.select, scope.select.args.get("order")
+    if order is None:
+        return
+    items = select.expressions
+    selected = [generate(item.unalias()).lower() for item in items]
+    has_star = any(item.is_star for item in items)
+    missing = []
+    for key in [ordered.this for ordered in order.expressions]:
+        is_computed = _aggregates(key) or _own(key, exp.Window)
+        if is_computed and not has_star and generate(key).lower() in selected:
+            key.replace(exp.Literal.number(selected.index(generate(key).lower()) + 1))
+        elif is_computed:
+            missing.append(key)
+    names = [scope.name_of(item) for item in items]
+    if not missing or None in names or select.args.get("distinct"):
+        return
+    aliases, hidden = _aliased(items), []
+    for ordered in order.expressions:
+        key = ordered.this
+        if key.is_int or (isinstance(key, exp.Column) and not key.table and key.name.lower() in aliases):
+            continue
+        for use in _alias_uses(key, aliases):
+            if not _inside_aggregate(use, key):
+                _inline(use, aliases)
+        hidden.append(exp.alias_(ordered.this.copy(), f"sort_key_{len(hidden)}"))
+        ordered.set("this", _column(hidden[-1].alias))
+    shown = [verbatim(generate(_column(str(name)))) for name in names]
+    outer = exp.Select(expressions=shown)
+    for clause in ("order", "limit", "offset"):
+        if select.args.get(clause):
+            outer.set(clause, select.args[clause].pop())
+    select.set("expressions", [*items, *hidden])
+    select.replace(outer)
+    outer.set("from_", exp.From(this=exp.Subquery(this=select)))
