@@ -1,15 +1,19 @@
-"""Takes the frames of Emberglass, PySpark and their launchers out of tracebacks."""
+"""Takes the frames of Emberglass and PySpark out of tracebacks, so that what is left is the user's."""
 
+import os
 import sys
-from types import FrameType, TracebackType
+from types import TracebackType
 
-_PLUMBING = ("emberglass", "emberglass_engine", "pyspark", "py4j", "runpy")
+from emberglass_engine.callsite import is_ours
+
+KEEP_FRAMES = "EMBERGLASS_FULL_TRACEBACK" in os.environ
 
 
-def is_plumbing(frame: FrameType) -> bool:
-    spec = frame.f_globals.get("__spec__")
-    module = str(getattr(spec, "name", frame.f_globals.get("__name__")))
-    return module.partition(".")[0] in _PLUMBING
+class UsageMistake(ValueError):
+    """A call or a magic that cannot be carried out as given. A notebook shows it as one line."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
 
 
 def entries(traceback: TracebackType | None) -> list[TracebackType]:
@@ -20,23 +24,29 @@ def entries(traceback: TracebackType | None) -> list[TracebackType]:
     return found
 
 
-def chain(kept: list[TracebackType]) -> TracebackType | None:
+def module_of(entry: TracebackType) -> str:
+    return str(entry.tb_frame.f_globals.get("__name__"))
+
+
+def keep_users_frames(error: BaseException, stack: list[TracebackType]) -> None:
     head = None
-    for entry in reversed(kept):
-        head = TracebackType(head, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
-    return head
+    for entry in reversed(stack):
+        if not is_ours(entry.tb_frame) and not module_of(entry).startswith(("py4j.", "runpy")):
+            head = TracebackType(head, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    error.__traceback__ = head
 
 
 def shorten_in_scripts() -> None:
     """A program that has a hook of its own keeps it."""
-    if sys.excepthook is sys.__excepthook__:
+    if sys.excepthook is sys.__excepthook__ and not KEEP_FRAMES:
         sys.excepthook = _report
 
 
 def _report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
     stack = entries(traceback)
-    # Under `emberglass run`, the first frame is the command's own launcher.
-    if len(stack) > 1 and stack[1].tb_frame.f_globals.get("__name__") == "emberglass.cli":
-        del stack[0]
-    error.__traceback__ = chain([entry for entry in stack if not is_plumbing(entry.tb_frame)])
+    modules = [module_of(entry) for entry in stack]
+    # Under `emberglass run`, what comes before the command is its launcher.
+    keep_users_frames(
+        error, stack[modules.index("emberglass.cli") :] if "emberglass.cli" in modules else stack
+    )
     sys.__excepthook__(kind, error, error.__traceback__)

@@ -1,0 +1,1 @@
+"""The functions that `emberglass` exports. Importing them does not import `pyspark`."""

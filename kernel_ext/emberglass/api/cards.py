@@ -1,0 +1,104 @@
+"""Cards on request. A notebook draws a `Card`, and `print` gives its text."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from emberglass import views
+from emberglass.api.records import Jobs, actions, jobs_before, recording, records_of
+from emberglass.api.session import is_rdd
+from emberglass.notebook.cells import cells
+from emberglass.tracebacks import UsageMistake
+from emberglass_engine.job_options import TRAIL_RECORDS
+from emberglass_engine.record import JobRecord
+
+DEFAULT_RECORDS = 5
+
+
+class Card:
+    def __init__(self, bundle: views.Bundle) -> None:
+        self.bundle = bundle
+
+    def __repr__(self) -> str:
+        return views.as_text(self.bundle)
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> views.Bundle:
+        return {**self.bundle, "text/plain": repr(self)} if cells.in_terminal else self.bundle
+
+
+@contextmanager
+def watch(view: str | None = None, records: int = DEFAULT_RECORDS) -> Iterator[list[JobRecord]]:
+    """`%%spark` as a block: capture records, open the cell's card in full, and collect the job records."""
+    _check_view(view)
+    with recording(records) as jobs:
+        if cells.current:
+            cells.current.card.open_in_full(view, records)
+        yield jobs
+
+
+def automatic_cards(on: bool) -> None:
+    """Switch the card that every job gets on or off. `%%spark` always shows one."""
+    cells.automatic = on
+
+
+def card(jobs: Jobs = None, view: str | None = None) -> Card:
+    """The card of jobs that have run: by default, those of the latest action."""
+    _check_view(view)
+    chosen = records_of(jobs)
+    return Card(views.card_bundle(chosen, expanded=True, view=view, earlier_jobs=jobs_before(chosen)))
+
+
+def compare(first: Jobs = None, second: Jobs = None, labels: tuple[str, str] | None = None) -> Card:
+    """Two runs side by side: by default, the latest two actions."""
+    if first is None:
+        if len(recent := actions()) < 2:
+            raise UsageMistake("Only one action has run so far. Run the other version, then compare.")
+        first = recent[-2]
+    return Card(views.compare_bundle(records_of(first), records_of(second), labels=labels))
+
+
+def dag(rdd: Any) -> Card:
+    """The stages that an action on this RDD would need. Nothing runs."""
+    check_rdd(rdd)
+    from emberglass_engine.api.inspection import plan
+
+    return Card(views.plan_bundle(plan(rdd), cell_file=cells.current_file))
+
+
+def glom(
+    rdd: Any, records: int = 10, partitions: Sequence[int] | None = None, name: str | None = None
+) -> Card:
+    """Each partition's size and first records, from a job that leaves no trace in the program."""
+    check_rdd(rdd)
+    if not 0 <= records <= TRAIL_RECORDS:
+        raise UsageMistake(f"The number of records must be from 0 to {TRAIL_RECORDS}, not {records}.")
+    for partition in partitions or ():
+        if not 0 <= partition < (size := rdd.getNumPartitions()):
+            raise UsageMistake(f"There is no partition {partition}: this RDD has {size}, numbered from 0.")
+    from emberglass_engine.api.inspection import peek
+
+    return Card(views.pages_bundle(peek(rdd, "%glom", count=records, partitions=partitions), name=name))
+
+
+def save_html(path: str | Path, jobs: Jobs = None) -> Path:
+    """Save jobs as one interactive page that needs no server: by default, those of the latest action."""
+    if not isinstance(path, str | Path):
+        raise UsageMistake('The file comes first, as in emberglass.save_html("job.html", jobs).')
+    return views.save_html(records_of(jobs), path)
+
+
+def check_rdd(value: object) -> None:
+    if is_rdd(value):
+        return
+    advice = ""
+    if isinstance(value, list):
+        advice = " An action such as collect() returns a plain list: give the RDD before the action."
+    elif type(value).__name__ == "DataFrame" and hasattr(type(value), "rdd"):
+        advice = " Its .rdd is one."
+    raise UsageMistake(f"Expected an RDD, and got a value of type {type(value).__name__}.{advice}")
+
+
+def _check_view(view: str | None) -> None:
+    if view is not None and view not in views.VIEWS:
+        raise UsageMistake(f"There is no view {view!r}. Choose from {', '.join(views.VIEWS)}.")

@@ -1,0 +1,54 @@
+"""One declaration gives a magic its parser, its `?` help and its one-line errors."""
+
+import argparse
+import inspect
+import shlex
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from IPython.core.error import UsageError
+from IPython.core.magic import MAGIC_NO_VAR_EXPAND_ATTR
+
+
+class MagicParser(argparse.ArgumentParser):
+    def __init__(self, prog: str, **options: Any) -> None:
+        options.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
+        super().__init__(prog, add_help=False, allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{self.prog}: {message}. `{self.prog.split()[0]}?` shows the options.")
+
+    def parse_line(self, line: str) -> argparse.Namespace:
+        words = shlex.shlex(line, posix=True)
+        words.whitespace_split, words.escape = True, ""  # a backslash belongs to a Windows path
+        try:
+            return self.parse_args(list(words))
+        except ValueError as error:
+            self.error(str(error).lower())
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
+def add_magic(
+    shell: Any,
+    name: str,
+    function: Callable[..., Any],
+    parser: MagicParser | None = None,
+    expand: bool = True,
+) -> None:
+    """`name` is "%line" or "%%cell". The function takes the shell, the line and, for a cell, the body.
+
+    A line that is Python code must not have its `{name}` and `$name` expanded.
+    """
+
+    def magic(*text: str) -> Any:
+        return function(shell, *text)
+
+    magic.__name__ = name.lstrip("%")
+    magic.__doc__ = "\n\n".join(filter(None, [inspect.getdoc(function), parser and parser.format_help()]))
+    setattr(magic, MAGIC_NO_VAR_EXPAND_ATTR, not expand)
+    shell.register_magic_function(magic, "cell" if name.startswith("%%") else "line", magic.__name__)

@@ -1,0 +1,92 @@
+"""What `%spark info`, `%spark cache` and `%spark jobs` show."""
+
+from collections.abc import Sequence
+from html import escape
+
+from emberglass.api import records, session
+from emberglass.views.wording import count, duration, size
+from emberglass_engine.host import host
+from emberglass_engine.record import JobRecord
+
+LISTED_JOBS = 20
+ENGINE_NAMES = {"embedded": "the embedded engine", "spark": "Apache Spark"}
+
+
+class Table:
+    """A sentence, and the rows that it introduces."""
+
+    def __init__(
+        self, sentence: str, heads: Sequence[str] = (), rows: Sequence[Sequence[object]] = ()
+    ) -> None:
+        self._sentence = sentence
+        cells = [["unknown" if value is None else str(value) for value in row] for row in rows]
+        self._rows = [list(heads), *cells] if cells else []
+
+    def __repr__(self) -> str:
+        widths = [max(map(len, column)) for column in zip(*self._rows, strict=True)]
+        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in self._rows)
+        return "\n".join([self._sentence, *lines])
+
+    def _repr_html_(self) -> str:
+        def row(values: list[str], tag: str) -> str:
+            cells = (f'<{tag} style="text-align: left">{escape(value)}</{tag}>' for value in values)
+            return f"<tr>{''.join(cells)}</tr>"
+
+        html = f"<p>{escape(self._sentence)}</p>"
+        if self._rows:
+            body = "".join(row(values, "td") for values in self._rows[1:])
+            html += f'<table style="margin-left: 0"><thead>{row(self._rows[0], "th")}</thead>{body}</table>'
+        # Keeps a dollar sign in the student's code from being typeset as mathematics.
+        return f'<div class="mathjax_ignore tex2jax_ignore">{html}</div>'
+
+
+def running_sentence(info: session.SessionInfo) -> str:
+    return f"Spark is running on {ENGINE_NAMES[info.engine]}: master {info.master}, PySpark {info.version}."
+
+
+def info_table() -> Table:
+    info = session.info()
+    if not info:
+        settings = sorted(host.conf.items())
+        return Table(
+            "Spark is not running. It starts when you first use sc or spark.", ("Setting", "Value"), settings
+        )
+    budget = None if info.cache_budget is None else size(info.cache_budget)
+    rows = [(worker.worker, worker.pid, worker.cores, budget) for worker in info.workers]
+    return Table(running_sentence(info), ("Worker", "Process", "Cores", "Room for the cache"), rows)
+
+
+def cache_table() -> Table:
+    rows = [
+        (
+            rdd.name,
+            rdd.storage_level,
+            f"{rdd.cached_partitions} of {rdd.partitions or 'unknown'}",
+            size(rdd.memory_bytes),
+            size(rdd.disk_bytes),
+        )
+        for rdd in session.cached()
+    ]
+    if not rows:
+        return Table("Nothing is in the cache. cache() only marks an RDD: the next action stores it.")
+    return Table(
+        f"{count(len(rows), 'RDD')} in the cache.", ("RDD", "Level", "Partitions", "Memory", "Disk"), rows
+    )
+
+
+def jobs_table() -> Table:
+    jobs = records.jobs()
+    if not jobs:
+        return Table("No job has run yet. A job needs an action, such as count() or collect().")
+    which = f"The latest {LISTED_JOBS} jobs" if len(jobs) > LISTED_JOBS else count(len(jobs), "job")
+    heads = ("Job", "Action", "Where", "Status", "Time", "Stages run", "Tasks", "Cache hits")
+    return Table(
+        f"{which}. %spark jobs N shows the card of one.", heads, list(map(_job_row, jobs[-LISTED_JOBS:]))
+    )
+
+
+def _job_row(job: JobRecord) -> tuple[object, ...]:
+    where = job.site and f"{host.file_label(job.site.file)}, line {job.site.line}"
+    time = "" if job.seconds is None else duration(job.seconds)
+    stages = f"{len(job.stages_run)} of {len(job.stages)}"
+    return job.id, f"{job.action}()", where, job.status, time, stages, len(job.tasks), job.cache_hits

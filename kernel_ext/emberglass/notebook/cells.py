@@ -1,0 +1,148 @@
+"""Follows the cells that a shell runs, and gives each job to the card of the cell that it belongs to."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from emberglass.notebook.live_card import LiveCard
+from emberglass.notebook.pacer import Pacer
+from emberglass_engine.history import RETAINED_JOBS, history
+from emberglass_engine.record import JobRecord
+
+
+class CellName(NamedTuple):
+    number: int  # as in its prompt
+    id: str | None  # as in the notebook file
+
+
+@dataclass
+class Cell:
+    name: CellName
+    file: str  # what its code is called in tracebacks and call sites
+    card: LiveCard
+    parent: Any  # the kernel message that output answers
+    earlier_threads: set[threading.Thread]
+    inner_requests: list[Any] = field(default_factory=list)
+
+
+class Cells:
+    """Outside IPython no shell is ever attached, and there is no current cell."""
+
+    def __init__(self) -> None:
+        self.shell: Any = None
+        self.current: Cell | None = None
+        self.automatic = True
+        self.in_terminal = True
+        self._by_job: OrderedDict[tuple[int, float], CellName] = OrderedDict()
+        self._by_thread: WeakKeyDictionary[threading.Thread, Cell] = WeakKeyDictionary()
+        self._quiet_threads: list[int] = []
+        self._unsettled: set[LiveCard] = set()
+
+    def attach(self, shell: Any) -> None:
+        self.shell, self._publisher = shell, shell.display_pub
+        self.in_terminal = not hasattr(shell, "kernel")
+        self._pacer = Pacer("emberglass-cards", 0.05, self._refresh)
+        shell.events.register("pre_run_cell", self._on_cell_start)
+        shell.events.register("post_run_cell", self._on_cell_end)
+        history.job_started.subscribe(self._on_job_start)
+        if hasattr(self._publisher, "register_hook"):
+            self._publisher.register_hook(self._on_output)
+        # The cell that loads the extension may go on to run a job.
+        if running := shell.displayhook.exec_result:
+            self._on_cell_start(running.info)
+
+    @property
+    def current_file(self) -> str | None:
+        return self.current.file if self.current else None
+
+    def file_label(self, file: str) -> str:
+        number = self.shell.compile._filename_map.get(file)
+        return os.path.basename(file) if number is None else f"cell {number}"
+
+    def cell_of(self, job: JobRecord) -> CellName | None:
+        return self._by_job.get((job.id, job.start))
+
+    @contextmanager
+    def without_card(self) -> Iterator[None]:
+        """For a view that draws the jobs of this thread itself."""
+        self._quiet_threads.append(threading.get_ident())
+        try:
+            yield
+        finally:
+            self._quiet_threads.remove(threading.get_ident())
+
+    def _on_cell_start(self, request: Any) -> None:
+        # A magic such as %%capture runs a cell within the cell.
+        if self.current:
+            self.current.inner_requests.append(request)
+            return
+        number, source = self.shell.displayhook.prompt_count, request.raw_cell
+        file = self.shell.compile.get_code_name(source, source, number)
+        card = LiveCard(self._publisher, file, self.in_terminal)
+        name, parent = CellName(number, request.cell_id), getattr(self.shell, "parent_header", None)
+        self.current = Cell(name, file, card, parent, set(threading.enumerate()))
+
+    def _on_cell_end(self, result: Any) -> None:
+        cell = self.current
+        # A blank cell ends without having started, and an interrupted `await` cell has no result.
+        if not cell or (result and not result.info.raw_cell.strip()):
+            return
+        if result and cell.inner_requests and result.info is cell.inner_requests[-1]:
+            cell.inner_requests.pop()
+            return
+        for thread in set(threading.enumerate()) - cell.earlier_threads:
+            # A thread of the engine's would keep the cell's records for as long as it lives.
+            if not thread.name.startswith("emberglass"):
+                self._by_thread[thread] = cell
+        self.current, cell.earlier_threads = None, set()
+        cell.card.cell_ended()
+        if cell.card.jobs:
+            self._keep_painting(cell.card)
+
+    def _on_job_start(self, job: JobRecord) -> None:
+        cell = self._owner(job)
+        if not cell:
+            return
+        self._by_job[job.id, job.start] = cell.name
+        if len(self._by_job) > RETAINED_JOBS:
+            self._by_job.popitem(last=False)
+        captured = self.shell.display_pub is not self._publisher
+        if job.label or captured or job.thread in self._quiet_threads:
+            return
+        if self.automatic or cell.card.in_full:
+            cell.card.add(job)
+            self._keep_painting(cell.card)
+
+    def _owner(self, job: JobRecord) -> Cell | None:
+        current = self.current
+        if job.thread == threading.main_thread().ident or (job.site and job.site.file == self.current_file):
+            return current
+        for thread in threading.enumerate():
+            if thread.ident == job.thread:
+                # A widget's callback runs on a subshell, and belongs to no cell.
+                return None if thread.name.startswith("subshell") else self._by_thread.get(thread, current)
+        return current
+
+    def _on_output(self, message: dict[str, Any]) -> dict[str, Any]:
+        if message["msg_type"] == "clear_output" and self.current:
+            self.current.card.cell_cleared()
+        return message
+
+    def _keep_painting(self, card: LiveCard) -> None:
+        self._unsettled.add(card)
+        self._pacer.poke()
+
+    def _refresh(self) -> bool:
+        for card in list(self._unsettled):
+            self._unsettled.discard(card)
+            if card.refresh():
+                self._unsettled.add(card)
+        return bool(self._unsettled)
+
+
+cells = Cells()

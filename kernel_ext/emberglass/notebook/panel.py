@@ -1,0 +1,126 @@
+"""The kernel's half of JupyterLab's side panel; labextension/src/lab/protocol.ts is the other.
+
+The state is broadcast on a comm that was never opened, so a front end without our extension ignores it as
+it does any comm from before a reload. A command is the opening of a second comm, which the browser sends
+over a subshell so that it is served while a cell runs.
+"""
+
+from typing import Any
+
+import comm
+
+from emberglass.api import faults, session
+from emberglass.notebook.cells import cells
+from emberglass.notebook.pacer import Pacer
+from emberglass.views import wording
+from emberglass_engine.bus import bus
+from emberglass_engine.history import history
+from emberglass_engine.record import JobRecord
+
+STATE_TARGET = "emberglass.state"
+COMMAND_TARGET = "emberglass.command"
+PROTOCOL = 1
+LISTED_JOBS = 50
+
+
+class Panel:
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+        self._sent: dict[str, Any] | None = None
+        self._comm = comm.create_comm(target_name=STATE_TARGET, primary=False)
+        manager = comm.get_comm_manager()
+        manager.register_comm(self._comm)
+        manager.register_target(COMMAND_TARGET, self._on_command)
+        self._pacer = Pacer("emberglass-panel", 0.25, self._broadcast)
+        bus.subscribe(self._pacer.poke)
+
+    def _broadcast(self) -> bool:
+        if (now := state()) != self._sent:
+            self._sent = now
+            self._comm.send({"emberglass": now})
+        return False
+
+    def _on_command(self, opened: Any, message: dict[str, Any]) -> None:
+        # This message has just become the parent of whatever other threads print. That belongs to the cell.
+        if cells.current:
+            self._shell.set_parent(cells.current.parent)
+        try:
+            self._carry_out(message["content"]["data"])
+        except Exception as error:
+            opened.close({"error": str(error)})
+        else:
+            opened.close()
+
+    def _carry_out(self, command: dict[str, Any]) -> None:
+        match command:
+            case {"name": "refresh"}:
+                self._sent = None
+                self._pacer.poke()
+            case {"name": "cancel"}:
+                session.cancel()
+            case {"name": "kill", "worker": str(worker)}:
+                faults.kill_worker(worker)
+            case {"name": "unpersist", "rdd": int(rdd_id)}:
+                session.running_context()
+                from emberglass_engine.api.inspection import unpersist
+
+                unpersist(rdd_id)
+            case _:
+                raise ValueError("This kernel does not know that command. Reload the page.")
+
+
+def state() -> dict[str, Any]:
+    """Counts and names only: no record ever reaches the panel."""
+    info, jobs = session.info(), history.jobs
+    running = [job for job in jobs if job.end is None]
+    tasks = [task for job in running for task in job.tasks if task.end is None]
+    blocks = [block for rdd in list(history.cached.values()) for block in list(rdd.blocks.values())]
+    listed = {job.id: job for job in (*running, *jobs[-LISTED_JOBS:])}
+    return {
+        "protocol": PROTOCOL,
+        "context": info and {"engine": info.engine, "master": info.master, "version": info.version},
+        "workers": [
+            {
+                "id": worker.worker,
+                "pid": worker.pid,
+                "partitions": sorted({task.partition for task in tasks if task.worker == worker.worker}),
+                "cached": _size(sum(block.memory_bytes for block in blocks if block.worker == worker.worker)),
+            }
+            for worker in (info.workers if info else ())
+        ],
+        "cached": [
+            {
+                "id": rdd.rdd_id,
+                "name": rdd.name,
+                "level": rdd.storage_level,
+                "held": rdd.cached_partitions,
+                "partitions": rdd.partitions,
+                "memory": _size(rdd.memory_bytes),
+                "disk": _size(rdd.disk_bytes),
+            }
+            for rdd in session.cached()
+        ],
+        "jobs": [_job(listed[job_id]) for job_id in sorted(listed, reverse=True)],
+    }
+
+
+def _size(size: int) -> str | None:
+    return wording.size(size) if size else None
+
+
+def _job(job: JobRecord) -> dict[str, Any]:
+    cell = cells.cell_of(job)
+    stages = [stage for stage in job.stages if stage.status != "skipped"]
+    return {
+        "id": job.id,
+        "title": job.label or f"{job.action}()",
+        "status": job.status,
+        "duration": None if job.seconds is None else wording.duration(job.seconds),
+        "done": sum(task.status == "succeeded" for task in job.tasks),
+        "tasks": sum(
+            stage.planned_tasks if stage.attempts else stage.info.partitions
+            for stage in stages
+            if stage.attempts or job.end is None
+        ),
+        "cell": cell and cell._asdict(),
+    }

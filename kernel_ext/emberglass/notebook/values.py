@@ -1,0 +1,42 @@
+"""How Spark's values look in a notebook: an RDD shows its plan, and says that nothing has run."""
+
+from collections.abc import Callable
+from typing import Any
+
+from IPython.display import display as ipython_display
+
+from emberglass import views
+from emberglass.notebook.cells import cells
+
+# The RDD class of the embedded engine, of PySpark 4 and of PySpark 3.
+_RDD_MODULES = ("emberglass_engine.api.rdd", "pyspark.core.rdd", "pyspark.rdd")
+
+# Each returns something to show in place of a value that was given to display(), or None to pass.
+presenters: list[Callable[[object], object | None]] = []
+
+
+def display(*values: object, **options: Any) -> Any:
+    """IPython's display(), which also knows how to present Spark's values."""
+    return ipython_display(*map(_presented, values), **options)
+
+
+def _presented(value: object) -> object:
+    shown = (present(value) for present in presenters)
+    return next((each for each in shown if each is not None), value)
+
+
+def show_plans_of_rdds(shell: Any) -> None:
+    for module in _RDD_MODULES:
+        shell.display_formatter.mimebundle_formatter.for_type_by_name(module, "RDD", _plan_bundle)
+
+
+def _plan_bundle(rdd: Any) -> views.Bundle | None:
+    card = cells.current.card if cells.current else None
+    if cells.in_terminal or not (cells.automatic or (card and card.in_full)):
+        return None
+    from emberglass_engine.api.inspection import plan
+
+    # A cell that ran jobs has their card already, so the plan stays folded.
+    bundle = views.plan_bundle(plan(rdd), expanded=not (card and card.jobs), cell_file=cells.current_file)
+    # The plain text stays the RDD's repr, as on Spark.
+    return {mime: data for mime, data in bundle.items() if mime != "text/plain"}
