@@ -23,6 +23,7 @@ import contextlib
 import hashlib
 import io
 import json
+import logging
 import os
 import runpy
 import sys
@@ -90,6 +91,8 @@ def run(spark, code):
 
 
 class Recorded:
+    run = staticmethod(run)
+
     def __init__(self, beside, name=None):
         path = Path(beside).with_name(name) if name else Path(beside)
         module = runpy.run_path(str(path))
@@ -115,7 +118,7 @@ class Recorded:
 
     def check(self, spark, name, same_error_class=False):
         """Where Spark failed we must fail too, in our own words."""
-        theirs, ours = self.spark_answer(name), run(spark, self.code[name])
+        theirs, ours = self.spark_answer(name), self.run(spark, self.code[name])
         if "error" in theirs and "error" in ours:
             assert not same_error_class or ours["error"] == theirs["error"], f"{ours}\nSpark: {theirs}"
         else:
@@ -125,7 +128,7 @@ class Recorded:
         answers = {
             name: self.answers[name]
             if only_new and self.is_recorded(name)
-            else {"code": self.digest(name), **run(spark, code)}
+            else {"code": self.digest(name), **self.run(spark, code)}
             for name, code in self.code.items()
         }
         lines = (f"{json.dumps(name)}: {json.dumps(answer)}" for name, answer in answers.items())
@@ -154,6 +157,7 @@ def real_spark(warehouse):
     }
     spark = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
     spark.sparkContext.setLogLevel("OFF")
+    logging.disable(logging.ERROR)
     return spark
 
 

@@ -1,52 +1,110 @@
-"""The Connect client. Every plan passes through here on its way to the server."""
+"""The client that DataFrames use. Every plan passes through here on its way to the server."""
 
-import atexit
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-import grpc
-from pyspark.sql.connect.client import ChannelBuilder, SparkConnectClient
+from pyspark.errors import PySparkException
+from pyspark.sql.connect import proto
+from pyspark.sql.connect.conf import RuntimeConf
+from pyspark.sql.connect.plan import CommonInlineUserDefinedDataSource, PythonDataSource
+from pyspark.sql.connect.utils import get_python_ver
+from pyspark.sql.types import StructType
 
-from emberglass_engine.sql import rewrites
+from emberglass_engine.sql import failures, files, plans, rewrites
+from emberglass_engine.sql.arrow_source import FORMAT, ArrowSource
+from emberglass_engine.sql.connection import MendingConnection
+from emberglass_engine.sql.execution import Execution
+from emberglass_engine.sql.recorder import Recorder
 from emberglass_engine.sql.server.process import Server
+from emberglass_engine.sql.sql_text import SqlText
 
-_CHANNEL_OPTIONS = [
-    ("grpc.default_authority", "localhost"),
-    ("grpc.client_idle_timeout_ms", 2**31 - 1),
-    ("grpc.enable_http_proxy", 0),
-    ("grpc.max_send_message_length", -1),
-    ("grpc.max_receive_message_length", -1),
-]
+LARGE_TABLE_BYTES = 1 << 16
+REMEMBERED_ANSWERS = 256
+REMEMBERED_PLAN_BYTES = 1 << 18
 
-
-class _Channel(ChannelBuilder):
-    def __init__(self, server: Server) -> None:
-        super().__init__(_CHANNEL_OPTIONS)
-        self._server = server
-
-    def toChannel(self) -> grpc.Channel:
-        if self._server.link is None:
-            self._server.link = self._insecure_channel(self._server.address())
-        return self._server.link
-
-    @property
-    def host(self) -> str:
-        return "localhost"
+# Left on, these deal a partition's rows out to others, and their order is gone.
+_ENGINE_SETTINGS = (
+    "datafusion.optimizer.enable_round_robin_repartition=false",
+    "datafusion.optimizer.repartition_file_scans=false",
+)
+_DEFAULTS = {
+    "spark.sql.execution.pandas.convertToArrowArraySafely": "true",
+    "spark.sql.session.localRelationCacheThreshold": str(LARGE_TABLE_BYTES),
+}
+_REGISTRATIONS = {"register_function": "function_name", "register_table_function": "function_name"}
+_REGISTRATIONS["register_data_source"] = "name"
 
 
-class Client(SparkConnectClient):
+class Client(MendingConnection):
     def __init__(self, session: Any, server: Server) -> None:
-        super().__init__(_Channel(server), use_reattachable_execute=False)
-        atexit.unregister(self._on_exit)
-        self.set_retry_policies([])
-        self._plan_compression_threshold, self._plan_compression_algorithm = -1, "NONE"
-        self.session, self.server = session, server
+        super().__init__(server)
+        self.session = session
+        self.recorder = Recorder(self)
+        self.has_functions = False
+        self._answers: dict[object, Any] = {}
+        self._registered: dict[tuple[str, str], Any] = {}
+        self._made_tables = False
 
-    def _analyze(self, method: str, **kwargs: Any) -> Any:
-        for name in ("plan", "other"):
-            if name in kwargs:
-                kwargs[name] = rewrites.rewrite_plan(kwargs[name], self.session)
-        return super()._analyze(method, **kwargs)
+    def restore(self) -> None:
+        self._answers.clear()
+        self.recorder.lose_count()
+        RuntimeConf(self)._set_all(dict(_DEFAULTS | self.session.conf.settings), silent=True)
+        for setting in _ENGINE_SETTINGS:
+            self.run_sql(f"SET {setting}")
+        source = CommonInlineUserDefinedDataSource(FORMAT, PythonDataSource(ArrowSource, get_python_ver()))
+        self.run(proto.Plan(command=proto.Command(register_data_source=source.to_data_source_proto(self))))
+        for plan in list(self._registered.values()):
+            with suppress(PySparkException):  # a view of a table that is gone
+                self.run(plan)
+        self._made_tables = False
+
+    def losses(self) -> str:
+        kept = "DataFrames, caches, temporary views and UDFs are kept"
+        if self._made_tables:
+            return f"{kept}. Tables and databases made with saveAsTable or CREATE are lost: make them again."
+        return f"{kept}, so nothing is lost."
+
+    def forget_view(self, name: str) -> None:
+        self._registered.pop(("create_dataframe_view", name.lower()), None)
+
+    def rewritten(self, plan: Any, executing: bool) -> Any:
+        files.prepare_plan(plan, self.session, executing)
+        return rewrites.rewrite_plan(plan, self.session)
+
+    def schema_of(self, relation: plans.Relation) -> StructType:
+        """Of a relation that is already rewritten."""
+        schema: StructType = self._remembered("schema", plan=proto.Plan(root=relation)).schema
+        return schema
+
+    def _remembered(self, method: str, **arguments: Any) -> Any:
+        (argument,) = arguments.values()
+        key = (method, argument if isinstance(argument, str) else argument.SerializeToString())
+        if (answer := self._answers.get(key)) is None:
+            answer = self.ask(method, **arguments)
+            if len(self._answers) >= REMEMBERED_ANSWERS:
+                self._answers.clear()
+            if len(key[1]) <= REMEMBERED_PLAN_BYTES:
+                self._answers[key] = answer
+        return answer
+
+    def _analyze(self, method: str, **arguments: Any) -> Any:
+        try:
+            for name in arguments.keys() & {"plan", "other"}:
+                arguments[name] = self.rewritten(arguments[name], False)
+            return (self._remembered if method in ("schema", "ddl_parse") else self.ask)(method, **arguments)
+        except PySparkException as error:
+            raise failures.explained(error, self, arguments.get("plan")) from None
+
+    def config(self, operation: Any) -> Any:
+        if operation.WhichOneof("op_type") in ("set", "unset"):
+            self.recorder.settle()
+            self._answers.clear()
+            return super().config(operation)
+        key = operation.SerializeToString()
+        if (answer := self._answers.get(key)) is None:
+            answer = self._answers[key] = super().config(operation)
+        return answer
 
     def _execute(self, req: Any) -> None:
         for _ in self._execute_and_fetch_as_iterator(req, {}):
@@ -55,5 +113,41 @@ class Client(SparkConnectClient):
     def _execute_and_fetch_as_iterator(
         self, req: Any, observations: Any, progress: Any = None
     ) -> Iterator[Any]:
-        req.plan.CopyFrom(rewrites.rewrite_plan(req.plan, self.session))
-        return super()._execute_and_fetch_as_iterator(req, observations, progress)
+        execution = Execution(self, req)
+        if execution.is_query:
+            yield from execution.responses(observations, progress)
+            return
+        self.recorder.settle()
+        try:
+            yield from execution.responses(observations, progress)
+        finally:
+            self._answers.clear()
+        self._note_command(req.plan)
+
+    def _note_command(self, plan: Any) -> None:
+        kind = plan.command.WhichOneof("command_type")
+        if kind in _REGISTRATIONS:
+            self._registered[kind, getattr(getattr(plan.command, kind), _REGISTRATIONS[kind])] = plan
+            self.has_functions |= kind != "register_data_source"
+        elif kind == "create_dataframe_view":
+            name = plan.command.create_dataframe_view.name
+            self.forget_view(name)
+            self._registered[kind, name.lower()] = plan
+        elif kind == "sql_command":
+            words = SqlText(plan.command.sql_command.input.sql.query).words
+            self._made_tables |= words[:1] == ["create"]
+            if words[:1] in (
+                ["insert"],
+                ["drop"],
+                ["alter"],
+                ["truncate"],
+                ["refresh"],
+                ["delete"],
+                ["update"],
+            ):
+                self.session._cache.forget_tables()
+        elif kind in ("write_operation", "write_operation_v2"):
+            self._made_tables |= kind == "write_operation_v2" or plan.command.write_operation.HasField(
+                "table"
+            )
+            self.session._cache.forget_tables()

@@ -1,27 +1,93 @@
 """`spark`, once it has a server."""
 
+from collections.abc import Sequence
+from functools import partial, reduce
 from typing import Any
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyspark.errors import PySparkValueError
+from pyspark.sql import types
 from pyspark.sql.connect.conf import RuntimeConf
+from pyspark.sql.connect.dataframe import DataFrame
+from pyspark.sql.connect.plan import LocalRelation
 from pyspark.sql.connect.session import SparkSession as ConnectSession
+from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.session import SparkSession
 
-from emberglass_engine.sql.client import Client
+from emberglass_engine.api.rdd import RDD
+from emberglass_engine.sql import bridge, rows
+from emberglass_engine.sql.cache import CacheManager
+from emberglass_engine.sql.client import LARGE_TABLE_BYTES, Client
 from emberglass_engine.sql.server.process import Server
 from emberglass_engine.sql.session import Session, SessionBase
+from emberglass_engine.sql.views import Views
 
 
-class ConnectedSession(ConnectSession, SessionBase):
+class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
     """Apache's Connect session, but for what `SessionBase` defines."""
 
     builder = vars(SparkSession)["builder"]
-    __init__ = Session.__init__
+    __init__ = Session.__init__  # type: ignore[assignment]
+    _views: Views
 
     def _connect(self) -> Any:
         return self
 
     def __del__(self) -> None:
         """The channel belongs to the context, and is shared with other sessions."""
+
+    def sql(self, sqlQuery: str, args: Any = None, **kwargs: Any) -> Any:
+        return self._views.sql(sqlQuery, args, kwargs)
+
+    def range(
+        self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None
+    ) -> Any:
+        return super().range(start, end, step, numPartitions or self._sc.defaultParallelism)
+
+    def createDataFrame(
+        self,
+        data: Any,
+        schema: Any = None,
+        samplingRatio: float | None = None,
+        verifySchema: bool | None = True,
+    ) -> Any:
+        if isinstance(schema, str):
+            schema = self._parse_ddl(schema)
+        known_schema = schema is None or isinstance(schema, types.DataType | list | tuple)
+        if isinstance(data, RDD) and known_schema:
+            return bridge.from_rdd(self, data, schema, samplingRatio, bool(verifySchema))
+        if isinstance(data, pd.DataFrame | np.ndarray | pa.Table | DataFrame) or not known_schema:
+            return super().createDataFrame(data, schema)
+        return self._from_list(list(data), schema, bool(verifySchema))
+
+    def _from_list(self, records: list[Any], schema: Any, verify: bool) -> DataFrame:
+        if not isinstance(schema, types.DataType):
+            schema, verify = self._infer(records, schema and list(schema)), False
+        elif not isinstance(schema, types.StructType):
+            schema, records = types.StructType().add("value", schema), list(zip(records))
+        table = rows.to_table(records, schema, verify)[0] if records else None
+        plan = LocalRelation(table, schema.json())
+        large = table is not None and table.nbytes >= LARGE_TABLE_BYTES
+        return DataFrame(self._cache_local_relation(plan) if large else plan, self)
+
+    def _infer(self, records: list[Any], names: Sequence[str] | None) -> types.StructType:
+        if not records:
+            raise PySparkValueError(errorClass="CANNOT_INFER_EMPTY_SCHEMA", messageParameters={})
+        infer = partial(rows.infer_row, bridge.inference_options(self, names))
+        schema = reduce(types._merge_type, map(infer, rows.representatives(records)))
+        if types._has_nulltype(schema):
+            raise PySparkValueError(errorClass="CANNOT_DETERMINE_TYPE", messageParameters={})
+        return bridge.renamed(schema, names and list(names))
+
+    def _cache_local_relation(self, local_relation: Any, *limits: int) -> Any:  # type: ignore[override]
+        table, described = local_relation._table, local_relation._schema
+        schema: Any = (
+            types._parse_datatype_json_string(described) if described else from_arrow_schema(table.schema)
+        )
+        target = rows.arrow_schema(schema)
+        return bridge.from_table(self, table.rename_columns(target.names).cast(target), schema.fieldNames())
 
 
 for _name, _member in vars(SessionBase).items():
@@ -31,7 +97,12 @@ for _name, _member in vars(SessionBase).items():
 
 def connect(session: Any, server: Server) -> None:
     client = Client(session, server)
-    server_conf = RuntimeConf(client)
-    server_conf._set_all(dict(session.conf.settings), silent=True)
-    vars(session).update(_client=client, _session_id=client._session_id, _server_conf=server_conf)
+    client.restore()
+    vars(session).update(
+        _client=client,
+        _session_id=client._session_id,
+        _server_conf=RuntimeConf(client),
+        _cache=CacheManager(session),
+        _views=Views(session),
+    )
     session.__class__ = ConnectedSession

@@ -1,17 +1,128 @@
 """Everything that is changed in Apache's Connect client, once, when it is first needed."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from pyspark.errors import utils as error_utils
+from pyspark.sql.connect import dataframe, group, readwriter, udf
+from pyspark.sql.connect.catalog import Catalog
+from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
+from emberglass_engine.errors import shorten
 from emberglass_engine.sql import files, rewrites
+from emberglass_engine.sql.calls import current_call, new_call
+from emberglass_engine.sql.connected import ConnectedSession
+from emberglass_engine.sql.frames import Members
 from emberglass_engine.sql.session import SessionBase
+
+# These cannot fail to resolve, so the server need not be asked.
+_ALWAYS_RESOLVE = {
+    "limit",
+    "offset",
+    "alias",
+    "distinct",
+    "coalesce",
+    "cache",
+    "persist",
+    "unpersist",
+    "range",
+}
+# These run the user's own code, whose calls are its own.
+_NOT_CALLS = {"transform", "stop", "newSession", "active", "getActiveSession"}
+
+
+def public(method: Callable[..., Any], name: str) -> Callable[..., Any]:
+    """As in classic Spark, a mistake in a transformation is an error on its own line, not at the action."""
+
+    @wraps(method)
+    def called(*args: Any, **kwargs: Any) -> Any:
+        if current_call.get():
+            return method(*args, **kwargs)
+        token = current_call.set(new_call(name))
+        try:
+            result = method(*args, **kwargs)
+            if isinstance(result, DataFrame) and name not in _ALWAYS_RESOLVE:
+                _analyse(result)
+            return result
+        except (Exception, KeyboardInterrupt) as error:
+            shorten(error)
+            raise
+        finally:
+            current_call.reset(token)
+
+    return called
+
+
+def _analyse(frame: Any) -> None:
+    client = frame._session.client
+    schema = client.schema(frame._plan.to_proto(client))
+    if frame._cached_schema is None:
+        frame._cached_schema = schema
+
+
+def _drop_view(drop: Callable[[Any, str], bool], is_global: bool) -> Callable[[Any, str], bool]:
+    @wraps(drop)
+    def dropping(catalog: Any, viewName: str) -> bool:
+        catalog._sparkSession._views.forget(viewName, is_global)
+        return drop(catalog, viewName)
+
+    return dropping
+
+
+def _replace(owner: type, members: dict[str, Any]) -> None:
+    for name, member in members.items():
+        if inspect.isfunction(member) and not member.__doc__:
+            member.__doc__ = getattr(owner, name, None).__doc__
+        setattr(owner, name, member)
 
 
 def install() -> None:
-    for name, member in {
-        "getActiveSession": lambda: SessionBase.getActiveSession(),
-        "_get_default_session": lambda: SessionBase.getActiveSession(),
-        "active": lambda: SessionBase.active(),
-    }.items():
-        setattr(ConnectSession, name, staticmethod(member))
+    # It would walk the stack at every Column operation, for a server that ignores the result.
+    error_utils._enable_debugging_cache = False
+    _replace(
+        DataFrame,
+        {name: it for name, it in vars(Members).items() if callable(it) or isinstance(it, property)},
+    )
+    _replace(
+        ConnectSession,
+        {
+            "getActiveSession": staticmethod(SessionBase.getActiveSession),
+            "_get_default_session": staticmethod(SessionBase.getActiveSession),
+            "active": staticmethod(SessionBase.active),
+        },
+    )
+    _replace(
+        Catalog,
+        {
+            "cacheTable": lambda self, tableName, storageLevel=None: self._sparkSession._views.cache(
+                tableName, storageLevel
+            ),
+            "uncacheTable": lambda self, tableName: self._sparkSession._views.uncache(tableName),
+            "isCached": lambda self, tableName: self._sparkSession._views.is_cached(tableName),
+            "clearCache": lambda self: self._sparkSession._cache.unpersist(),
+            "dropTempView": _drop_view(Catalog.dropTempView, is_global=False),
+            "dropGlobalTempView": _drop_view(Catalog.dropGlobalTempView, is_global=True),
+        },
+    )
+    _replace(
+        readwriter.DataFrameReader, {"table": lambda self, tableName: self._client._views.table(tableName)}
+    )
     rewrites.install()
     files.install()
+    for owner in (
+        *(ConnectedSession, Catalog, udf.UDFRegistration, DataFrame),
+        *(dataframe.DataFrameNaFunctions, dataframe.DataFrameStatFunctions),
+        *(group.GroupedData, group.PandasCogroupedOps),
+        *(readwriter.DataFrameReader, readwriter.DataFrameWriter, readwriter.DataFrameWriterV2),
+    ):
+        for name in dir(owner):
+            member = inspect.getattr_static(owner, name)
+            if (
+                inspect.isfunction(member)
+                and (name[0] != "_" or name == "__getitem__")
+                and name not in _NOT_CALLS
+            ):
+                setattr(owner, name, public(member, name))

@@ -5,14 +5,18 @@ connection, closes the port, and hands its end of that connection to the driver.
 """
 
 import os
+import pickle
 import socket
 import sys
 import time
+from contextlib import suppress
 from typing import Any
 
 import psutil
 
 from emberglass_engine import attach
+from emberglass_engine.serializer import dumps, read_frame, write_frame
+from emberglass_engine.sql.server import control
 
 INTRUDED = 3  # exit status: someone else connected in the moment that the port was open
 
@@ -37,17 +41,29 @@ def close_port(port: int) -> socket.socket:
 
 
 def main(handover: str) -> None:
+    # The real stdout is for answers to the driver. What native code prints goes to the log.
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
     attach.activate("embedded")
     from pysail.spark import SparkConnectServer
 
     server = SparkConnectServer("127.0.0.1", 0)
     server.start(background=True)
     port = server.listening_address[1]
-    if handover == "port":
-        print(port, flush=True)
-    else:
+    if handover != "port":
         with close_port(port) as connection, socket.socket(fileno=int(handover)) as driver:
             socket.send_fds(driver, [b"+"], [connection.fileno()])
-    # The driver holds the other end of stdin, so this returns when it stops us or dies.
-    sys.stdin.buffer.read()
+    sys.stdout = sys.stderr = control.printed
+    answer: object = port
+    # The driver holds the other ends of the pipes, so this ends when it dies.
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            write_frame(answers, dumps(answer))
+            answers.flush()
+            function, arguments = pickle.loads(read_frame(requests))
+            try:
+                answer = function(*arguments)
+            except Exception as error:
+                answer = error
     os._exit(0)

@@ -2,21 +2,30 @@
 
 import json
 import os
+import pickle
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import psutil
 
+from emberglass_engine.host import host
+from emberglass_engine.serializer import dumps, read_frame, write_frame
+from emberglass_engine.sql.server import control
 from emberglass_engine.sql.server.child import INTRUDED
 
+T = TypeVar("T")
+
 MEMORY = "spark.emberglass.sql.memory"
+RECORD = "spark.emberglass.sql.recordQueries"
 OPEN_PORT = "spark.emberglass.sql.allowOpenPort"
 CAN_CLOSE_PORT = hasattr(socket, "send_fds")
 YEARS = 10 * 365 * 24 * 3600
@@ -43,9 +52,14 @@ class Server:
         self.log = self.folder / "server.log"
         self.memory_limit = _memory_limit(context.getConf().get(MEMORY))
         self.process: subprocess.Popen[bytes] | None = None
-        self.link: Any = None  # the gRPC side, shared by the context's sessions
+        self.records_queries = context.getConf().get(RECORD, str(host.interactive)).lower() == "true"
+        self.channel: Any = None  # shared by the context's sessions
+        self.lock = threading.RLock()  # held while it is started again
         self._handover: socket.socket | None = None
-        context._on_stop.append(self.stop)
+        self._asker = ThreadPoolExecutor(1, "sail-control")
+        self._surroundings: tuple[str, list[str]] | None = None
+        self.closed = False
+        context._on_stop.append(self.close)
 
     def launch(self) -> None:
         if self.process is not None:
@@ -75,21 +89,57 @@ class Server:
     def address(self) -> str:
         self.launch()
         assert self.process and self.process.stdout and self._handover
-        if not CAN_CLOSE_PORT:
-            if port := self.process.stdout.readline().strip():
-                return f"127.0.0.1:{int(port)}"
-        elif descriptors := socket.recv_fds(self._handover, 1, 1)[1]:
-            os.set_inheritable(descriptors[0], False)
-            return _relay(socket.socket(fileno=descriptors[0]))
+        try:
+            port = pickle.loads(read_frame(self.process.stdout))
+        except EOFError:
+            pass
+        except KeyboardInterrupt:
+            self.stop()
+            raise
+        else:
+            if not CAN_CLOSE_PORT:
+                return f"127.0.0.1:{port}"
+            connection = socket.socket(fileno=socket.recv_fds(self._handover, 1, 1)[1][0])
+            connection.set_inheritable(False)
+            return _relay(connection)
         status, log = self.process.wait(), self.log.read_text(errors="replace").strip()
         self.stop()
         if status == INTRUDED:
             log = "another program connected to it while it was starting. Try again."
         raise ServerError(f"The DataFrame engine did not start: {log[-600:]}")
 
+    def ask(self, function: Callable[..., T], *arguments: object, timeout: float | None = None) -> T:
+        """Run one of `control`'s functions in the child. Raises EOFError if that has died."""
+        process = self.process
+        assert process and process.stdin and process.stdout
+        requests, answers = process.stdin, process.stdout
+
+        def exchange() -> Any:
+            with suppress(BrokenPipeError):
+                write_frame(requests, dumps((function, arguments)))
+                requests.flush()
+            return pickle.loads(read_frame(answers))
+
+        # On a thread of its own, so that an interrupt cannot leave an answer unread.
+        answer = self._asker.submit(exchange).result(timeout)
+        if isinstance(answer, Exception):
+            raise answer
+        return cast(T, answer)
+
+    def follow_driver(self) -> None:
+        surroundings = (os.getcwd(), [str(entry) for entry in sys.path])
+        if surroundings != self._surroundings:
+            self.ask(control.follow, *surroundings)
+            self._surroundings = surroundings
+
     @property
     def alive(self) -> bool:
         return self.process is not None and self.process.poll() is None
+
+    def close(self) -> None:
+        self.closed = True
+        self.stop()
+        self._asker.shutdown(wait=False)
 
     def stop(self) -> None:
         process, self.process = self.process, None
@@ -100,25 +150,40 @@ class Server:
         process.kill()
         process.wait()
         self.context._janitor.forget(process.pid)
-        for end in (process.stdin, process.stdout, self._handover):
+        channel, self.channel, self._surroundings = self.channel, None, None
+        for end in (channel, process.stdin, process.stdout, self._handover):
             if end:
-                end.close()
+                with suppress(OSError):
+                    end.close()
 
     def _environment(self) -> dict[str, str]:
         # An exporter that is set up for another program must not make a local job talk to the network.
         inherited = {
             key: value for key, value in os.environ.items() if not key.startswith(("SAIL_", "OTEL_"))
         }
-        return inherited | {
-            "PYTHONHASHSEED": "0",
-            "RUST_LOG": "error",
-            "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(YEARS),
-            "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(self.context.defaultParallelism),
-            "SAIL_EXECUTION__CHECKPOINT__PATH": (self.folder / "checkpoints").as_uri(),
-            "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
-            "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(self.memory_limit),
-            "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": json.dumps([str(self.folder)]),
+        telemetry = {
+            "SAIL_TELEMETRY__EXPORT_METRICS": "true",
+            "SAIL_TELEMETRY__EXPORTER__SYSTEM__ENABLED": "true",
+            "SAIL_TELEMETRY__METRICS_EXPORT_INTERVAL_SECS": "1",
+            "SAIL_TELEMETRY__METRICS_COLLECTION_INTERVAL_SECS": "1",
+            # In memory, Sail would keep about 300 kB for every query.
+            "SAIL_CATALOG__SYSTEM__STORE": "disk",
+            "SAIL_CATALOG__SYSTEM__DISK__PATH": tempfile.mkdtemp(prefix="metrics-", dir=self.folder),
         }
+        return (
+            inherited
+            | (telemetry if self.records_queries else {})
+            | {
+                "PYTHONHASHSEED": "0",
+                "RUST_LOG": "error",
+                "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(YEARS),
+                "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(self.context.defaultParallelism),
+                "SAIL_EXECUTION__CHECKPOINT__PATH": (self.folder / "checkpoints").as_uri(),
+                "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
+                "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(self.memory_limit),
+                "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": json.dumps([str(self.folder)]),
+            }
+        )
 
 
 def _memory_limit(setting: str | None) -> int:

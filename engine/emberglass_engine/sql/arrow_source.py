@@ -1,0 +1,96 @@
+"""DataFrames over Arrow files in the scratch folder, which Sail maps into memory.
+
+Caches, large lists and RDDs all reach Sail this way. The server imports this module too.
+"""
+
+import json
+import shutil
+import uuid
+import weakref
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
+
+FORMAT = "emberglass_arrow"
+NOT_READY = "emberglass source is not ready: "
+
+
+class Piece(NamedTuple):
+    """One partition: some of the batches of a file."""
+
+    path: str | None  # None for an empty partition
+    start: int = 0
+    stop: int | None = None
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        if self.path is not None:
+            reader = pa.ipc.open_file(pa.memory_map(self.path))
+            yield from map(reader.get_batch, range(reader.num_record_batches)[self.start : self.stop])
+
+
+class ArrowFiles:
+    """The driver's handle on a folder of partitions. The folder goes when the handle does."""
+
+    # By folder, which is how a plan names them.
+    known: "weakref.WeakValueDictionary[str, ArrowFiles]" = weakref.WeakValueDictionary()
+
+    def __init__(self, parent: Path, label: str) -> None:
+        self.folder = parent / uuid.uuid4().hex
+        self.folder.mkdir()
+        self.label = label
+        self.pieces: Sequence[Piece] = ()
+        self.known[str(self.folder)] = self
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+    def path(self, partition: int) -> str:
+        return str(self.folder / f"{partition}.arrow")
+
+    def describe(self, schema: pa.Schema, pieces: Sequence[Piece]) -> None:
+        self.schema, self.names, self.pieces = schema, list(schema.names), pieces
+        (self.folder / "schema").write_bytes(schema.serialize())
+        (self.folder / "pieces").write_text(json.dumps(list(pieces) or [Piece(None)]))
+
+    def open(self, rows: int | None) -> None:
+        """Called before each query that reads the files. It needs at most the first `rows` rows."""
+
+    def close(self) -> None:
+        """Called after each such query."""
+
+    @classmethod
+    def read_by(cls, relation: Any) -> "ArrowFiles | None":
+        source = relation.read.data_source
+        return cls.known.get(source.options["folder"]) if source.format == FORMAT else None
+
+    def put_in(self, relation: Any) -> None:
+        relation.read.Clear()
+        relation.read.data_source.format = FORMAT
+        relation.read.data_source.options["folder"] = str(self.folder)
+
+
+class ArrowSource(DataSource):
+    @classmethod
+    def name(cls) -> str:
+        return FORMAT
+
+    def schema(self) -> Any:
+        return pa.ipc.read_schema(pa.py_buffer(Path(self.options["folder"], "schema").read_bytes()))
+
+    def reader(self, schema: Any) -> DataSourceReader:
+        return _Reader(self.options["folder"])
+
+
+class _Reader(DataSourceReader):
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    def partitions(self) -> list[InputPartition]:
+        return [InputPartition(piece) for piece in json.loads(Path(self._folder, "pieces").read_text())]
+
+    def read(self, partition: InputPartition) -> Iterator[Any]:
+        try:
+            yield from Piece(*partition.value).batches()
+        except FileNotFoundError:
+            raise RuntimeError(f"{NOT_READY}{self._folder}\n") from None
