@@ -72,9 +72,7 @@ def hints_view(found: Sequence[Hint], cell_file: str | None) -> View:
         view["badge"] = str(len(found))
         view["caption"] = "Hints come from what was measured in this run."
     else:
-        view["caption"] = (
-            "No hints: the run showed no repeated work, wasteful shuffle, skew or closure mistake."
-        )
+        view["caption"] = "No hints: nothing that finished here stands out as costly or mistaken."
     return view
 
 
@@ -120,11 +118,11 @@ def _recomputed(jobs: Sequence[JobRecord], earlier: Sequence[JobRecord]) -> Iter
             continue
         seconds, records = map(min, zip(*(_work(stage) for _, stage in runs[-2:]), strict=True))
         if seconds >= COSTLY_SECONDS / 2 or records >= COSTLY_RECORDS:
-            step = steps[step_id]
+            step, times = steps[step_id], "twice" if len(runs) == 2 else f"{len(runs):,} times"
             actions = listing([f"`{title}`" for title in dict.fromkeys(title_of(job) for job, _ in runs)])
             yield Hint(
                 "recomputed",
-                f"{upper_first(name_of(step))} was computed {len(runs):,} times",
+                f"{upper_first(name_of(step))} was computed {times}",
                 f"An RDD is a recipe, not a result: Spark ran its steps again each time, for {actions}.",
                 f"Call `{step.variable or 'rdd'}.cache()` before the first action that uses it.",
                 step.site,
@@ -215,10 +213,10 @@ def _skewed(job: JobRecord, stage: StageRecord) -> Iterator[Hint]:
         yield Hint(
             "skew",
             f"Partition {sizes.index(largest)} got {largest / sum(sizes):.0%} of the shuffle",
-            f"`{clip(reader.operation)}` sent it {largest:,} of {sum(sizes):,} {noun}. Equal keys go to the same "
-            "partition, and a stage is only as fast as its slowest task.",
-            "Look for a very common key with `countByKey()`. Combine its values with `reduceByKey`, filter it "
-            "out, or split it by adding a random number to the key.",
+            f"`{clip(reader.operation)}` sent it {largest:,} of {sum(sizes):,} {noun}. Equal keys go "
+            "to the same partition, and a stage is only as fast as its slowest task.",
+            "Look for a very common key with `countByKey()`. Combine its values with `reduceByKey`, "
+            "filter it out, or split it by adding a random number to the key.",
             reader.site,
         )
 
@@ -232,17 +230,15 @@ def _too_few_partitions(job: JobRecord, stage: StageRecord) -> Iterator[Hint]:
         return
     start, end = stage.start or 0, stage.end or 0
     beside = [s for s in job.stages_run if (s.start or 0) < end and (s.end or 0) > start]
-    seconds, records = _work(stage)
-    if sum(s.info.partitions for s in beside) < job.cores and (
-        seconds >= COSTLY_SECONDS or records >= COSTLY_RECORDS * 2
-    ):
+    seconds = sum(map(work_seconds, stage.tasks))
+    if sum(s.info.partitions for s in beside) < job.cores and seconds >= COSTLY_SECONDS:
         first = next(step for step in steps if step.partitions == partitions or step is steps[-1])
         yield Hint(
             "few_partitions",
             f"{job.cores - partitions} of {job.cores} cores had nothing to do",
             f"Stage {stage.info.id} worked for {duration(seconds)} on only {count(partitions, 'partition')}, "
             "and a partition is never shared between cores.",
-            f"Ask for at least {job.cores} partitions where this RDD is made, or call `repartition({job.cores})`.",
+            f"Ask for at least {job.cores} partitions here, or call `repartition({job.cores})`.",
             first.site,
         )
 
@@ -254,13 +250,14 @@ def _large_closure(stage: StageRecord) -> Iterator[Hint]:
     name = clip(info.largest_variable or "data", 60)
     named = re.compile(rf"\b{re.escape(name)}\b")
     sites = [step.site for step in info.steps if step.site and step.parents]
+    own = [step.site for step in _own_steps(stage) if step.site and step.parents] or sites
     yield Hint(
         "large_closure",
-        f"The functions of stage {info.id} carry {size(info.closure_bytes)} of data",
+        f"Functions carry {size(info.closure_bytes)} of data",
         (f"They use `{name}`, so it" if info.largest_variable else "What they use from the driver")
         + " is packed up with them and sent again for every stage that runs them.",
         f"Send it once with `shared = sc.broadcast({name})`, and use `shared.value` in the function.",
-        next((site for site in sites if named.search(site.code)), sites[-1] if sites else None),
+        next((site for site in sites if named.search(site.code)), own[-1] if own else None),
     )
 
 
@@ -272,8 +269,8 @@ def _changed_variables(jobs: Sequence[JobRecord]) -> Iterator[Hint]:
             yield Hint(
                 "changed_variable",
                 f"Tasks changed their own copies of `{name}`",
-                f"Each task gets a copy of the variables that its function uses. The driver's `{name}` is as it was.",
-                "Return the values and use an action such as `collect()` or `reduce()`, or add to `sc.accumulator(0)`.",
+                f"Each task gets a copy of the variables that it uses. The driver's `{name}` is as it was.",
+                "Return the values to `collect()` or `reduce()`, or add them to an `sc.accumulator(0)`.",
                 step.site if step else job.site,
             )
 
@@ -295,7 +292,7 @@ def _counted_again(jobs: Sequence[JobRecord], earlier: Sequence[JobRecord]) -> I
                             f"`{clip(update.variable.name, 60)}` counted the same records again",
                             f"It is updated inside `{clip(step.operation)}`, and a transformation runs again "
                             "whenever its result is needed again.",
-                            "Update it in an action such as `foreach`, or `cache()` the RDD so that it runs once.",
+                            "Update it in an action such as `foreach`, or `cache()` the RDD.",
                             step.site,
                         )
                 seen.add(work)

@@ -17,8 +17,8 @@ from .wording import count, duration, line_in_cell, name_of, numbered, place, si
 MAX_RDDS, FIRST_JOBS, LAST_JOBS = 4, 3, 3
 BEFORE = {"evicted": "was evicted", "lost": "was lost", "dropped": "was dropped", "too_large": "did not fit"}
 AFTER = {
-    "stored": "now stored",
-    "moved_to_disk": "now on disk",
+    "stored": "stored",
+    "moved_to_disk": "on disk",
     "evicted": "then evicted",
     "too_large": "too large to store",
     "lost": "then lost",
@@ -97,8 +97,8 @@ def _outcome(access: CacheAccess) -> tuple[str, Tone]:
     if access.hit:
         return "✓ hit", "good"
     if access.after in BEFORE:
-        return f"↻ {BEFORE[access.after]}, recomputed", "warn"
-    return "○ miss, computed", "plain"
+        return f"↻ {BEFORE[access.after]}", "warn"
+    return "○ miss", "plain"
 
 
 def _row(job: JobRecord, use: Use, cell_file: str | None) -> Row:
@@ -121,7 +121,10 @@ def _row(job: JobRecord, use: Use, cell_file: str | None) -> Row:
             access = min(accesses, key=lambda access: (access.hit, access.after not in BEFORE))
             box["label"], box["tone"] = _outcome(access)
             seconds = access.read_seconds if access.hit else access.compute_seconds
-            details += [duration(seconds)] * (seconds is not None) + ["inferred"] * access.inferred
+            if seconds is not None or not access.hit:
+                verb = "read" if access.hit else "recomputed" if access.after in BEFORE else "computed"
+                details.append(verb if seconds is None else f"{verb} in {duration(seconds)}")
+            details += ["inferred"] * access.inferred
             if hits := sum(other.hit for other in accesses if other is not access):
                 details.append(count(hits, "more hit" if access.hit else "hit"))
         if index in changes:

@@ -118,6 +118,6 @@ def bars(
         value = max(values[run.start : run.stop])
         tall = max(value / top * (height - 2), 1 if value else 0)
         column = rect(index * pitch, 0, pitch, height, fill="paper", alpha=0)
-        bar = rect(index * pitch, height - 1 - tall, pitch * 0.85, tall, fill=colour(run))
+        bar = rect(index * pitch, height - 1 - tall, pitch * 0.85, tall, fill=colour(run), alpha=0.6)
         marks.append(mark(column, bar, tip=tip(run)))
     return drawing(label, width, height, marks)

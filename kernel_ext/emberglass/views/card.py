@@ -102,7 +102,7 @@ def plan_scene(stages: Sequence[StageInfo], cell_file: str | None, expanded: boo
     run = planned(stages, Options(cell_file))
     steps = [step for step in run.steps.values() if not step.internal]
     title = clip(steps[-1].variable or steps[-1].operation, 40) if steps else "RDD"
-    summary = ["nothing has run yet", count(len(steps), "step"), count(len(stages), "stage")]
+    summary = ["nothing has run", count(len(steps), "step"), count(len(stages), "stage")]
     summary += [count(stage.partitions, "partition") for stage in stages[-1:]]
     return scene(title, summary, "plan", [page([dag_view(run)], "plan")], expanded)
 

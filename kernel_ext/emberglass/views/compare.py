@@ -13,7 +13,7 @@ from .totals import end_of, seconds, title_of, totals
 from .wording import clip, duration, size, upper_first
 
 HALF_WIDTH = 400
-NOISE_SECONDS = 0.02
+NOISE_SECONDS = 0.05
 
 
 def compare_scene(a: Sequence[JobRecord], b: Sequence[JobRecord], labels: tuple[str, str] | None) -> Scene:
@@ -71,9 +71,13 @@ def _labels(a: Sequence[JobRecord], b: Sequence[JobRecord]) -> list[str]:
     return labels
 
 
+def _work(jobs: Sequence[JobRecord]) -> float:
+    return sum(work_seconds(task) for job in jobs for task in job.tasks)
+
+
 def _measures(jobs: Sequence[JobRecord]) -> dict[str, tuple[float | None, str]]:
     sums, spent = totals(jobs), seconds(jobs)
-    work = sum(work_seconds(task) for job in jobs for task in job.tasks)
+    work, waited = _work(jobs), sums.waited if sums.waited >= NOISE_SECONDS else 0
 
     def number(value: int | None) -> tuple[float | None, str]:
         return value, "unknown" if value is None else f"{value:,}"
@@ -81,6 +85,7 @@ def _measures(jobs: Sequence[JobRecord]) -> dict[str, tuple[float | None, str]]:
     inferred = " (inferred)" if sums.inferred else ""
     return {
         "Time": (spent, duration(spent)),
+        "Waiting for workers": (waited, duration(waited)),
         "Work in all tasks": (work, duration(work)),
         "Jobs": number(len(jobs)),
         "Stages run": number(sums.stages),
@@ -100,7 +105,8 @@ def _rows(a: Sequence[JobRecord], b: Sequence[JobRecord]) -> list[list[Cell]]:
         if (left[0], right[0]) != (0, 0) and (name, left[0], right[0]) != ("Jobs", 1, 1):
             top = max(left[0] or 0, right[0] or 0) or 1
             cells: list[Cell] = [
-                {"text": text, "share": round((n or 0) / top, 3)} for n, text in (left, right)
+                {"text": text if n != 0 else "0", "share": round((n or 0) / top, 3)}
+                for n, text in (left, right)
             ]
             rows.append([{"text": name}, *cells])
     return rows
@@ -110,10 +116,17 @@ def _speed(a: Sequence[JobRecord], b: Sequence[JobRecord], names: list[str]) -> 
     for jobs, name in zip((a, b), names, strict=True):
         if any(job.status != "succeeded" for job in jobs):
             return f"`{name}` did not finish, so the times cannot be compared."
-    (fast, name), (slow, _) = sorted(zip((seconds(a), seconds(b)), names, strict=True))
-    if slow - fast < NOISE_SECONDS or slow < 1.2 * fast or not fast:
-        return "The times are too close to tell apart in one run."
-    return f"In this run `{name}` was {slow / fast:.1f} times as fast."
+    # A first job also pays for starting the workers, which says nothing about its code.
+    times = [seconds(jobs) - totals(jobs).waited for jobs in (a, b)]
+    (fast, less_work, name), (slow, more_work, _) = sorted(
+        zip(times, (_work(a), _work(b)), names, strict=True)
+    )
+    if min(slow - fast, more_work - less_work) < NOISE_SECONDS or not 0 < 1.2 * fast <= slow:
+        return "Apart from start-up, the times are too close to tell apart in one run."
+    waiting = ", not counting the wait for workers" * any(
+        totals(jobs).waited >= NOISE_SECONDS for jobs in (a, b)
+    )
+    return f"In this run `{name}` was {slow / fast:.1f} times as fast{waiting}."
 
 
 def _traffic(a: Sequence[JobRecord], b: Sequence[JobRecord], names: list[str]) -> str:

@@ -1,21 +1,31 @@
 """The DAG view: stages from left to right, and the student's calls from top to bottom inside each."""
 
 import textwrap
-from dataclasses import dataclass, field
 
 from emberglass_engine.events import StepInfo
 
 from . import canvas
 from .canvas import arrowhead, fit, key, line, mark, path, rect, text
+from .dag_layout import (
+    FIRST_STAGES,
+    FOOTER,
+    LAST_STAGES,
+    NODE_GAP,
+    NODE_HEIGHT,
+    NODE_WIDTH,
+    PADDING,
+    STAGE_GAP,
+    STAGE_WIDTH,
+    Frame,
+    Node,
+    lay_out,
+)
 from .palette import partition_name
 from .run import Run, Stage
 from .scene import Block, Drawing, Mark, Shape, View, note
-from .totals import has_failed, title_of
+from .totals import has_failed
 from .wording import clip, code_of, count, duration, line_in_cell, listing, numbered, place, upper_first
 
-STAGE_WIDTH, STAGE_GAP, PADDING, HEADER, FOOTER = 216, 62, 12, 34, 38
-NODE_WIDTH, NODE_HEIGHT, NODE_GAP = STAGE_WIDTH - 2 * PADDING, 42, 18
-FIRST_STAGES, LAST_STAGES, FIRST_NODES, LAST_NODES = 8, 12, 4, 5
 MAX_TILES = 8
 SKIP_REASONS = {
     "shuffle_reused": "an earlier job already wrote this shuffle",
@@ -23,36 +33,6 @@ SKIP_REASONS = {
     "unknown": "its output was not needed",
 }
 STATES = {"waiting": "muted", "running": "accent", "succeeded": "good", "failed": "bad", "skipped": "muted"}
-
-
-@dataclass(slots=True, eq=False)
-class Node:
-    """The steps of one call that lie in one stage."""
-
-    steps: list[StepInfo]
-    parents: list["Node"] = field(default_factory=list)
-    folded: int = 0  # stands for this many calls that there is no room for
-    y: float = 0
-
-    @property
-    def wide(self) -> bool:
-        return any(step.wide for step in self.steps)
-
-
-@dataclass(slots=True)
-class Frame:
-    stage: Stage
-    nodes: list[Node]
-    column: int = 0
-    y: float = 0
-
-    @property
-    def x(self) -> float:
-        return 2 + self.column * (STAGE_WIDTH + STAGE_GAP)
-
-    @property
-    def height(self) -> float:
-        return HEADER + len(self.nodes) * (NODE_HEIGHT + NODE_GAP) - NODE_GAP + FOOTER
 
 
 def dag_view(run: Run) -> View:
@@ -63,20 +43,10 @@ def dag_view(run: Run) -> View:
 
 
 def dag_drawing(run: Run) -> Drawing:
-    frames = {s.info.id: Frame(s, _nodes(s)) for s in canvas.ends(run.stages, FIRST_STAGES, LAST_STAGES)}
-    edges = [(frames[p], frame) for frame in frames.values() for p in frame.stage.info.parents if p in frames]
-    _assign_columns(list(frames.values()), edges)
-    # An edge that passes over a column travels in a lane above the stages, one lane per source.
-    lanes = list(dict.fromkeys(a.stage.info.id for a, b in edges if b.column - a.column > 1))
-    bottoms: dict[int, float] = {}
-    for frame in frames.values():
-        frame.y = bottoms.get(frame.column, 10 * len(lanes) - 12) + 16
-        bottoms[frame.column] = frame.y + frame.height
-        for index, node in enumerate(frame.nodes):
-            node.y = frame.y + HEADER + index * (NODE_HEIGHT + NODE_GAP)
-    marks = [_frame_mark(run, frame) for frame in frames.values()]
+    frames, edges, lanes = lay_out(run.stages)
+    marks = [each for frame in frames for each in _frame_marks(run, frame)]
     marks += [_wide_edge(run, source, target, lanes) for source, target in edges if source.nodes]
-    for frame in frames.values():
+    for frame in frames:
         spared = frame.stage.spared()
         marks += [_narrow_edge(frame, parent, node) for node in frame.nodes for parent in node.parents]
         marks += [_node_mark(run, frame, node, node.steps[-1].id in spared) for node in frame.nodes]
@@ -84,11 +54,15 @@ def dag_drawing(run: Run) -> Drawing:
     legend = [key("narrow: records stay in their partition", *_sample_edge("muted", 1.5))]
     if edges:
         legend.append(key("wide: a shuffle moves them", *_sample_edge("accent", 3)))
-    width = max((frame.x for frame in frames.values()), default=0) + STAGE_WIDTH + 2
+    width = max((frame.x for frame in frames), default=0) + STAGE_WIDTH + 2
     result = canvas.drawing(
-        "Stages and their steps", width, max(bottoms.values(), default=0) + 3, marks, legend
+        "Stages and their steps",
+        width,
+        max((frame.y + frame.height for frame in frames), default=0) + 3,
+        marks,
+        legend,
     )
-    result["outline"] = [_outline(run, frame) for frame in frames.values()]
+    result["outline"] = [_outline(run, frame) for frame in frames]
     return result
 
 
@@ -104,45 +78,12 @@ def _sample_edge(colour: str, weight: float) -> list[Shape]:
     return [line((0, 7), (18, 7), stroke=colour, weight=weight), arrowhead((24, 7), (1, 0), colour)]
 
 
-def _nodes(stage: Stage) -> list[Node]:
-    calls: dict[tuple[bool, int], Node] = {}
-    for step in stage.info.steps:
-        call = (False, step.id) if step.call is None else (True, step.call)
-        # A call takes its place at its last step, which keeps parents before children.
-        node = calls[call] = calls.pop(call, None) or Node([])
-        node.steps.append(step)
-    nodes = list(calls.values())
-    if len(nodes) > FIRST_NODES + LAST_NODES + 1:
-        middle = nodes[FIRST_NODES:-LAST_NODES]
-        folded = Node([step for node in middle for step in node.steps], folded=len(middle))
-        nodes[FIRST_NODES:-LAST_NODES] = [folded]
-    node_of = {step.id: node for node in nodes for step in node.steps}
-    for node in nodes:
-        parents = (node_of.get(parent) for step in node.steps if not step.wide for parent in step.parents)
-        node.parents = [parent for parent in dict.fromkeys(parents) if parent and parent is not node]
-    # Getting records ready for a shuffle belongs to the call on its far side.
-    last = nodes[-1] if nodes and stage.info.shuffle_id is not None else None
-    if last and len(last.parents) == 1 and not last.wide and all(step.internal for step in last.steps):
-        nodes.pop()
-    return nodes
-
-
-def _assign_columns(frames: list[Frame], edges: list[tuple[Frame, Frame]]) -> None:
-    """Each stage stands just left of the first one that needs it."""
-    for index in reversed(range(len(frames) - 1)):
-        columns = [target.column for source, target in edges if source is frames[index]]
-        frames[index].column = min(columns or [frame.column for frame in frames[index + 1 :]]) - 1
-    leftmost = min((frame.column for frame in frames), default=0)
-    for frame in frames:
-        frame.column -= leftmost
-
-
 def _span(run: Run, stage: Stage) -> canvas.Point | None:
     record = stage.record
     return None if record.start is None else (run.since_start(record.start), run.since_start(record.end))
 
 
-def _frame_mark(run: Run, frame: Frame) -> Mark:
+def _frame_marks(run: Run, frame: Frame) -> list[Mark]:
     record, x, y = frame.stage.record, frame.x, frame.y
     span, state, colour = _span(run, frame.stage), str(record.status), STATES[record.status]
     if record.status == "succeeded" and span:
@@ -158,20 +99,25 @@ def _frame_mark(run: Run, frame: Frame) -> Mark:
     )
     if record.attempts > 1:
         tip += f"; submitted {record.attempts} times, to rebuild lost output"
-    return mark(
+    box = mark(
         rect(
             x, y, STAGE_WIDTH, frame.height, 10, fill="paper" if idle else "panel", stroke=border, dashed=idle
         ),
         text(x + PADDING, y + 18, _stage_name(run, frame.stage), 13, bold=True),
-        text(x + STAGE_WIDTH - PADDING, y + 18, state, fill=colour, anchor="end"),
         tip=tip if run.job.id >= 0 else "",
         span=span,
     )
+    outcome = text(x + STAGE_WIDTH - PADDING, y + 18, state, fill=colour, anchor="end")
+    return [box, mark(outcome, span=span and (span[1], span[1]))]
 
 
 def _stage_name(run: Run, stage: Stage) -> str:
     # A stage gets its number when a job is submitted.
-    return f"Stage {stage.info.id}" if run.job.id >= 0 else "Stage"
+    if run.job.id >= 0:
+        return f"Stage {stage.info.id}"
+    position = next(index for index, other in enumerate(run.stages, 1) if other is stage)
+    suffix = "th" if position % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(position % 10, "th")
+    return f"{position}{suffix} stage"
 
 
 def _node_mark(run: Run, frame: Frame, node: Node, spared: bool) -> Mark:
@@ -204,16 +150,22 @@ def _node_mark(run: Run, frame: Frame, node: Node, spared: bool) -> Mark:
         text(x + NODE_WIDTH - 9, y + 30, detail, 11, fill=colour, anchor="end"),
     ]
     tip = f"{upper_first(where)}: `{code_of(step.site)}`" if step.site else f"`{clip(step.operation)}`"
-    return mark(*(s for s in shapes if s.get("text") != ""), tip=tip, line=in_cell, span=_span(run, stage))
+    span = _span(run, stage)
+    shapes = [shape for shape in shapes if shape.get("text") != ""]
+    return mark(*shapes, tip=tip, line=in_cell, span=span and (span[0], span[0]))
 
 
 def _node_detail(stage: Stage, step: StepInfo, spared: bool) -> tuple[str, str]:
     if spared:
         return "not run", "muted"
     if step.storage_level:
-        if hits := len(stage.hits.get(step.id, ())):
-            return count(hits, "cache hit"), "good"
-        return ("to be cached" if stage.record.status == "waiting" else "persisted"), "good"
+        hits, misses = len(stage.from_cache(step.id)), len(stage.misses.get(step.id, ()))
+        if not hits and not misses:
+            return "marked for cache", "good"
+        words = count(hits, "cache hit") if hits else count(misses, "cache miss", "cache misses")
+        if hits and misses:
+            words = f"{hits:,} hit, {misses:,} missed"
+        return words + " (inferred)" * stage.inferred, "good"
     if step.action:
         return "action", "muted"
     if step.internal:
@@ -250,11 +202,13 @@ def _wide_edge(run: Run, source: Frame, target: Frame, lanes: list[int]) -> Mark
         commands = "MLC  LC  L"
         points = [start, leave, *canvas.bend(leave, up), down, *canvas.bend(down, arrive)]
     skipped = source.stage.record.status == "skipped"
-    colour = "muted" if source.stage.record.skip_reason == "cached" else "accent"
-    stem = path(commands, [*points, (tip[0] - 8, tip[1])], stroke=colour, weight=2 if skipped else 3)
-    if skipped:
-        stem["dashed"] = True
-    words = "A shuffle: every partition on the right may need records from every partition on the left"
+    colour, words = "accent", "A shuffle: each partition after it may need records from every one before it"
+    stage = target.stage
+    served = reader is not None and reader.steps[-1].id in stage.hits.keys() - stage.misses.keys()
+    if source.stage.record.skip_reason == "cached" or served or feeds in stage.spared():
+        skipped, colour, words = True, "muted", "A shuffle that was not read, thanks to the cache"
+    weight = 1.5 if colour == "muted" else 3
+    stem = path(commands, [*points, (tip[0] - 8, tip[1])], stroke=colour, weight=weight, dashed=skipped)
     return mark(stem, arrowhead(tip, (1, 0), colour, 10), tip=words)
 
 
@@ -306,15 +260,17 @@ def _caption(run: Run) -> str:
     causes = listing([f"`{clip(operation, 40)}`" for operation in dict.fromkeys(wide)])
     stages = count(len(run.stages), "stage")
     if run.job.id < 0:
-        cut = f" It will take {stages}, cut at the shuffle of {causes}." if wide else ""
-        return f"Nothing has run: this is only a plan. An action, such as `collect()` or `count()`, runs it.{cut}"
+        cut = f" The plan has {stages}, cut at the shuffle of {causes}." if wide else ""
+        return f"Nothing has run here: this is only a plan. An action, such as `collect()`, runs it.{cut}"
     if not wide:
         sentences = [
             "No step needs a shuffle, so this is one stage: a task takes its partition through it all."
         ]
     else:
         shuffles = "shuffle" if len(wide) == 1 else "shuffles"
-        sentences = [f"`{title_of(run.job)}` has {stages}, cut at the {shuffles} of {causes}."]
+        sentences = [f"Spark cut this job into {stages} at the {shuffles} of {causes}."]
+        if len(run.stages) == len(run.job.stages_run):
+            sentences.append("A stage starts when those before it have finished.")
     for reason, words in SKIP_REASONS.items():
         if skipped := [stage.info.id for stage in run.stages if stage.record.skip_reason == reason]:
             sentences.append(f"Spark skipped {numbered('stage', skipped)}: {words}.")

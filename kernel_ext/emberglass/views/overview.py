@@ -32,7 +32,7 @@ def overview_view(jobs: Sequence[JobRecord], detailed: int, cell_file: str | Non
             [
                 {"text": title_of(group[0]), "mono": True},
                 {"text": place(site, cell_file) or code_of(site)},
-                *({"text": f"{number:,}"} for number in numbers),
+                *(Cell(text=f"{number:,}") for number in numbers),
                 {"text": duration(spent), "share": round(spent / longest, 3)},
             ]
         )

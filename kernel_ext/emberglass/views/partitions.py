@@ -9,9 +9,10 @@ from . import canvas, trail
 from .palette import partition_name
 from .run import Run, Stage, skew
 from .scene import Block, Box, Drawing, Grid, Row, View, note
-from .wording import clip, count, line_in_cell, name_of, place, size, total, upper_first
+from .wording import clip, count, line_in_cell, listing, name_of, place, size, total, upper_first
 
 MAX_BOXES = 16
+MAX_BARS = 320  # in all the size charts of one view
 FIRST_ROWS, LAST_ROWS = 10, 14
 RECORD_BYTES = 120_000  # for all the records of one view
 SKEW_RECORDS = 20
@@ -44,9 +45,14 @@ class Entry(NamedTuple):
 
 
 def partitions_view(run: Run) -> View:
-    everything = _entries(run)
+    everything = step_entries(run)
     entries = canvas.ends(everything, FIRST_ROWS, LAST_ROWS)
     rows = [_row(run, entry) for entry in entries]
+    for above, entry, row in zip(entries, entries[1:], rows[1:], strict=False):
+        parents = [run.steps[parent] for parent in sorted(trail.shown_parents(run, entry.step))]
+        if parents and parents != [above.step]:
+            names = [clip(parent.variable or parent.operation, 30) for parent in parents]
+            row["notes"].append(f"from {listing(names)}")
     if hidden := len(everything) - len(entries):
         rows[FIRST_ROWS]["divider"] = f"… {count(hidden, 'step')} left out …"
     shown = [(entry.step, entry.runs, row) for entry, row in zip(entries, rows, strict=True)]
@@ -142,7 +148,7 @@ def size_chart(sizes: Sequence[int], limit: int) -> Drawing:
     return canvas.bars("Records per partition", sizes, tip, colour, (600, 34), limit)
 
 
-def _entries(run: Run) -> list[Entry]:
+def step_entries(run: Run) -> list[Entry]:
     """Each of the student's steps once, from the stage that knows most about it."""
     entries: dict[int, Entry] = {}
     for stage in run.stages:
@@ -175,7 +181,8 @@ def _row(run: Run, entry: Entry) -> Row:
         row["variable"] = clip(step.variable, 40)
     if line := line_in_cell(step.site, run.options.cell_file):
         row["line"] = line
-    if not entry.spared and stage.record.skip_reason != "cached" and (divider := _divider(run, step)):
+    unread = entry.spared or (step.id in stage.hits and step.id not in stage.misses)
+    if not unread and stage.record.skip_reason != "cached" and (divider := _divider(run, step)):
         row["divider"] = divider
     if not entry.runs and (entry.spared or stage.record.skip_reason == "cached"):
         row["message"] = NOT_RUN
@@ -196,21 +203,21 @@ def _add_boxes(run: Run, entry: Entry, row: Row) -> None:
     if len(partitions) < step.partitions:
         row["notes"].append(count(step.partitions, "partition"))
         if sizes and not step.action:
-            limit = 64 if len(run.steps) <= 12 else 32
+            limit = min(64, MAX_BARS // min(len(run.steps), FIRST_ROWS + LAST_ROWS))
             row["sizes"] = size_chart([sizes.get(index, 0) for index in range(step.partitions)], limit)
     # Only where a step has the stage's own partitions does a task's number say which one it works on.
     aligned = step.partitions == entry.stage.info.partitions
     states = {task.partition: task.status for task in entry.stage.tasks} if aligned else {}
     for box in row["boxes"]:
         index = box["partition"]
-        if index in entry.stage.hits.get(step.id, ()):
-            box["flag"] = "from cache"
+        if index in entry.stage.from_cache(step.id):
+            box["flag"] = "from cache" + " (inferred)" * entry.stage.inferred
             box.setdefault("tone", "good")
         if index in entry.runs:
             continue
         state = states.get(index)
         if state == "failed":
-            box["label"], box["tone"] = "failed", "bad"
+            box["label"], box["tone"] = "task failed", "bad"
         elif run.job.status == "running" and state != "succeeded":
             box["label"] = "running…" if state == "running" else "waiting"
         elif state is None and aligned and not entry.stage.record.skip_reason:
@@ -227,14 +234,16 @@ def _divider(run: Run, step: StepInfo) -> str | None:
     if not wide or step.action:
         return None
     stages = [stage for part in wide for stage in run.feeders(part.id)]
-    if any(stage.record.status == "skipped" for stage in stages):
-        return "shuffle, reused from an earlier job"
+    if reused := [stage.written_by for stage in stages if stage.record.status == "skipped"]:
+        return "shuffle, reused from " + ("an earlier job" if reused[0] is None else f"job {reused[0]}")
     writes = [write for stage in stages for write in stage.writes.values()]
     if not writes or any(stage.record.status != "succeeded" for stage in stages):
         return "shuffle"
     records = total(write.records for write in writes)
     moved = size(sum(write.size for write in writes)) if records is None else count(records, "record")
-    return f"{'shuffle' if len(wide) == 1 else f'{len(wide)} shuffles'}: {moved} crossed"
+    before = total(write.records_in for write in writes)
+    combined = f", combined from {before:,}" if before and records and before > records else ""
+    return f"{'shuffle' if len(wide) == 1 else f'{len(wide)} shuffles'}: {moved} crossed{combined}"
 
 
 def _balance(sizes: Mapping[int, int]) -> str:

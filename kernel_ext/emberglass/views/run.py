@@ -27,6 +27,8 @@ class Stage:
     runs: dict[int, dict[int, StepRun]] = field(default_factory=dict)  # by step, then partition
     writes: dict[int, ShuffleWrite] = field(default_factory=dict)
     hits: dict[int, set[int]] = field(default_factory=dict)  # partitions that the cache had, by step
+    misses: dict[int, set[int]] = field(default_factory=dict)
+    inferred: bool = False  # the engine deduced the hits and misses
     written_by: int | None = None  # for a skipped stage, the earlier job that `runs` and `writes` are from
 
     @property
@@ -41,15 +43,20 @@ class Stage:
                 if task.metrics.shuffle_write:
                     self.writes[task.partition] = task.metrics.shuffle_write
                 for access in task.metrics.cache:
-                    if access.hit:
-                        self.hits.setdefault(access.step, set()).add(access.partition)
+                    found = self.hits if access.hit else self.misses
+                    found.setdefault(access.step, set()).add(access.partition)
+                    self.inferred |= access.inferred
+
+    def from_cache(self, step: int) -> set[int]:
+        """The step's partitions that this stage never had to compute."""
+        return self.hits.get(step, set()) - self.misses.get(step, set())
 
     def spared(self) -> set[int]:
         """The steps that did not have to run, because the cache had all of a later one."""
         if not self.hits:
             return set()
-        missed = {a.step for metrics in self.record.metrics for a in metrics.cache if not a.hit}
-        return {step.id for step in self.info.steps} - upstream(self.info, self.hits.keys() - missed)
+        served = self.hits.keys() - self.misses.keys()
+        return {step.id for step in self.info.steps} - upstream(self.info, served)
 
 
 def upstream(stage: StageInfo, stop_at: Iterable[int]) -> set[int]:
@@ -83,7 +90,12 @@ class Run:
 
     def _borrow_from(self, other: JobRecord) -> None:
         if self.stops_early and other.stages and self.job.call is not None and other.call == self.job.call:
-            self.stages[-1].absorb(other.stages[-1].tasks)
+            result, earlier = self.stages[-1], other.stages[-1]
+            result.absorb(earlier.tasks)
+            # Each job of a take() has an action step of its own.
+            for theirs, ours in zip(earlier.info.steps, result.info.steps, strict=False):
+                if theirs.id != ours.id and theirs.id in result.runs:
+                    result.runs.setdefault(ours.id, {}).update(result.runs.pop(theirs.id))
         wanted = {s.info.shuffle_id: s for s in self.stages if s.record.skip_reason and s.written_by is None}
         for record in other.stages_run if wanted else ():
             stage = wanted.get(record.info.shuffle_id)

@@ -17,6 +17,7 @@ from .wording import clip, count, place, size, total, upper_first
 MAX_SHUFFLES, MAX_SIDES = 4, 8
 LIVE_BLOCKS = 20_000  # adding up more than these would slow the job that is being watched
 BOX_HEIGHT, BOX_GAP, TOP = 60, 10, 26
+SLOT, LABELLED_ARROWS = 14, 6  # up to this many arrows from one box, each has room for its number
 
 
 class Flow(NamedTuple):
@@ -106,11 +107,16 @@ def _drawing(run: Run, stage: Stage, reducers: int, width: float) -> Drawing:
     sources, targets = canvas.ranges(stage.info.partitions, MAX_SIDES), canvas.ranges(reducers, MAX_SIDES)
     flows = _flows(run, stage, sources, targets)
     box_width = min(200, width * 0.37)
-    rows = max(len(sources), len(targets))
+
+    tall = max(BOX_HEIGHT, SLOT * len(targets) + 6) if len(targets) <= LABELLED_ARROWS else BOX_HEIGHT
     left, right = box_width + 1, width - box_width - 1
 
-    def top(index: int, side: list[range]) -> float:
-        return TOP + (index + (rows - len(side)) / 2) * (BOX_HEIGHT + BOX_GAP)
+    extent = max(len(sources) * (tall + BOX_GAP), len(targets) * (BOX_HEIGHT + BOX_GAP))
+
+    def middles(boxes: int, height: float) -> list[float]:
+        return [
+            TOP + (extent - BOX_GAP) / 2 + (i - (boxes - 1) / 2) * (height + BOX_GAP) for i in range(boxes)
+        ]
 
     reading = next((s for s in run.stages if stage.info.id in s.info.parents), None)
     marks = [
@@ -119,8 +125,8 @@ def _drawing(run: Run, stage: Stage, reducers: int, width: float) -> Drawing:
             text(right, 10, "Reduce side" + (f": stage {reading.info.id}" if reading else ""), fill="muted"),
         )
     ]
-    starts = [(left, top(i, sources) + BOX_HEIGHT / 2) for i in range(len(sources))]
-    ends = [(right, top(i, targets) + BOX_HEIGHT / 2) for i in range(len(targets))]
+    starts = [(left, y) for y in middles(len(sources), tall)]
+    ends = [(right, y) for y in middles(len(targets), BOX_HEIGHT)]
     if flows is None:
         curves = [
             path("MC  ", [a, *canvas.bend(a, b)], stroke="line", dashed=True) for a in starts for b in ends
@@ -130,7 +136,7 @@ def _drawing(run: Run, stage: Stage, reducers: int, width: float) -> Drawing:
         marks += _ribbons(flows, sources, targets, starts, ends)
     for index, group in enumerate(sources):
         writes = [stage.writes[partition] for partition in group if partition in stage.writes]
-        marks.append(_box(1, top(index, sources), box_width, group, _sent(writes)))
+        marks.append(_box(1, starts[index][1] - tall / 2, box_width, tall, group, _sent(writes)))
     for index, group in enumerate(targets):
         lines = ["amount unknown" if not run.options.live else ""]
         if flows is not None:
@@ -141,8 +147,8 @@ def _drawing(run: Run, stage: Stage, reducers: int, width: float) -> Drawing:
             read = {t.partition: t.metrics.shuffle_read_bytes for t in reading.tasks if t.metrics}
             if all(partition in read for partition in group):
                 lines = [f"read {size(sum(read[partition] for partition in group))}"]
-        marks.append(_box(right, top(index, targets), box_width, group, lines))
-    height = TOP + rows * (BOX_HEIGHT + BOX_GAP) - BOX_GAP + 2
+        marks.append(_box(right, ends[index][1] - BOX_HEIGHT / 2, box_width, BOX_HEIGHT, group, lines))
+    height = TOP + extent - BOX_GAP + 2
     return canvas.drawing("Records from map partitions to reduce partitions", width, height, marks)
 
 
@@ -155,10 +161,10 @@ def _sent(writes: list[ShuffleWrite]) -> list[str]:
     return [f"sends {part}" if not index else part for index, part in enumerate(str(flow).split(", "))]
 
 
-def _box(x: float, y: float, width: float, group: range, lines: list[str]) -> Mark:
+def _box(x: float, y: float, width: float, height: float, group: range, lines: list[str]) -> Mark:
     colour = partition_name(group.start) if len(group) == 1 else "muted"
     shapes: list[Shape] = [
-        rect(x, y, width, BOX_HEIGHT, 6, fill=colour, alpha=0.1, stroke=colour, weight=1.5),
+        rect(x, y, width, height, 6, fill=colour, alpha=0.1, stroke=colour, weight=1.5),
         text(x + 10, y + 14, upper_first(_name(group)), bold=True),
     ]
     for index, words in enumerate(lines):
@@ -177,25 +183,28 @@ def _ribbons(
     """As wide as the records that they carry, and in the colour of the partition that they go to."""
     by_records = all(flow.records is not None for flow in flows.values())
     amounts = {pair: (flow.records or 0) if by_records else flow.size for pair, flow in sorted(flows.items())}
-    sent = [sum(n for (source, _), n in amounts.items() if source == i) for i in range(len(sources))]
     got = [sum(n for (_, target), n in amounts.items() if target == i) for i in range(len(targets))]
-    scale = (BOX_HEIGHT - 14) / (max(*sent, *got) or 1)
-    leaving = [y - amount * scale / 2 for (_, y), amount in zip(starts, sent, strict=True)]
+    labelled = len(targets) <= LABELLED_ARROWS
+    slot = max(SLOT, (BOX_HEIGHT - 12) / len(targets)) if labelled else (BOX_HEIGHT - 8) / len(targets)
+    scale = min((BOX_HEIGHT - 14) / (max(got) or 1), (slot - 1) / (max(amounts.values(), default=0) or 1))
     arriving = [y - amount * scale / 2 for (_, y), amount in zip(ends, got, strict=True)]
-    marks, labels = [], []
+    words = {pair: f"{n:,}" if by_records else size(n) for pair, n in amounts.items()} if labelled else {}
+    indent = max((7 * len(label) + 8 for label in words.values()), default=0)
+    marks = []
     for (source, target), amount in amounts.items():
-        thick = max(amount * scale, 0.8)
-        (x0, y0), (x1, y1) = (starts[source][0], leaving[source]), (ends[target][0] - 9, arriving[target])
-        leaving[source] += amount * scale
+        thick, (left, middle) = max(amount * scale, 1.2), starts[source]
+        middle += (target - (len(targets) - 1) / 2) * slot
+        (x0, y0), (x1, y1) = (left + indent, middle - thick / 2), (ends[target][0] - 9, arriving[target])
         arriving[target] += amount * scale
         outline = [(x0, y0), *canvas.bend((x0, y0), (x1, y1)), (x1 + 8, y1 + thick / 2), (x1, y1 + thick)]
         outline += canvas.bend((x1, y1 + thick), (x0, y0 + thick))
         colour = partition_name(targets[target].start) if len(targets[0]) == 1 else "muted"
+        shapes: list[Shape] = [path("MC  LLC  Z", outline, fill=colour, alpha=0.55 if thick > 2 else 0.8)]
+        if labelled:
+            shapes.append(text(x0 - 4, middle, words[source, target], 11, anchor="end"))
         tip = f"{upper_first(_name(sources[source]))} to {_name(targets[target])}: {flows[source, target]}"
-        marks.append(mark(path("MC  LLC  Z", outline, fill=colour, alpha=0.45), tip=tip))
-        if thick >= 10.5 and by_records:
-            labels.append(text(x0 + 6, y0 + thick / 2, f"{amount:,}", 11, bold=True))
-    return [*marks, mark(*labels)]
+        marks.append(mark(*shapes, tip=tip))
+    return marks
 
 
 def _caption(run: Run) -> str:

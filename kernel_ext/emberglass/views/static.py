@@ -123,7 +123,7 @@ def _grid(block: Grid) -> Markup:
 
 
 def _row(row: Row, shown: int) -> Markup:
-    name = Markup("<b>{}</b> {}").format(row["title"], row.get("variable", ""))
+    name = Markup("<b>{}</b> {}").format(row["title"], f"→ {row['variable']}" if "variable" in row else "")
     label = _div("width:150px;flex:0 0 150px", name, _div(MUTED, " · ".join(row["notes"])))
     content = _div(
         "flex:1 1 0%;min-width:0",
@@ -139,12 +139,12 @@ def _row(row: Row, shown: int) -> Markup:
 
 
 def _box(box: Box, shown: int) -> Markup:
-    records = box.get("records", [])[:shown]
+    records, colour = box.get("records", [])[:shown], partition_colour(box["partition"])
     more = box.get("count", 0) - len(records)
     lines = [_code("\n".join(records))] * bool(records) + [f"\n+{more:,} more"] * bool(records and more > 0)
     return _div(
-        f"flex:1 1 110px;padding:3px 6px;border-radius:6px;border:2px solid {partition_colour(box['partition'])}",
-        Markup("<b>{}</b> · {}").format(
+        f"flex:1 1 110px;padding:3px 6px;border-radius:6px;border:2px solid {colour}",
+        Markup("<b>P{}</b> {}").format(
             box["partition"], ", ".join(filter(None, [box["label"], box.get("flag")]))
         ),
         _div("white-space:pre-wrap;word-break:break-all", *lines) if lines else "",

@@ -12,8 +12,8 @@ from .canvas import CHAR_WIDTH, fit, key, line, mark, rect, text
 from .palette import partition_name
 from .run import Run
 from .scene import Block, Drawing, Key, Mark, Shape, View, note
-from .totals import has_failed
-from .wording import clip, count, duration, error_line, listing, upper_first
+from .totals import has_failed, totals
+from .wording import clip, count, duration, error_line, listing, percent, upper_first
 
 LEFT, RIGHT, LANE, BAR = 84, 14, 32, 24
 MAX_LANES, MAX_BARS, MAX_STAGE_BANDS = 32, 240, 60
@@ -89,6 +89,12 @@ def stragglers(run: Run) -> dict[int, float]:
     return found
 
 
+def _long_wait(run: Run) -> float:
+    """The time before the first task, if it is worth a mention."""
+    waited = totals([run.job]).waited
+    return waited if waited >= max(0.05, run.seconds / 4) else 0.0
+
+
 def timeline_view(run: Run) -> View:
     blocks: list[Block] = [timeline_drawing(run)] if run.tasks else []
     if (hidden := len(lanes_of(run.tasks)) - MAX_LANES) > 0:
@@ -106,6 +112,7 @@ class _Chart:
         self.scale = (width - LEFT - RIGHT) / seconds
         self.lanes = lanes_of(run.tasks)[:MAX_LANES]
         self.slow = stragglers(run)
+        self.waited = _long_wait(run)
         self.legend: dict[str, Key] = {}
 
     def x(self, moment: float | None) -> float:
@@ -120,6 +127,12 @@ class _Chart:
         for index, lane in enumerate(self.lanes):
             y = top + index * LANE + (LANE - BAR) / 2
             marks.append(mark(text(LEFT - 10, y + BAR / 2, fit(lane.label, LEFT - 8), anchor="end")))
+            if (wait := self.x(lane.tasks[0].start) - LEFT) > 170 and self.waited:
+                box = rect(LEFT, y, wait - 2, BAR, 2, stroke="line", dashed=True)
+                words = text(
+                    LEFT + wait / 2, y + BAR / 2, "waiting for the worker", 11, fill="muted", anchor="middle"
+                )
+                marks.append(mark(box, words))
             for tasks in self._merged(lane.tasks, thinnest if len(self.run.tasks) > 64 else 0):
                 marks.append(self._bar(tasks[0], y) if len(tasks) == 1 else self._batch(tasks, y))
             for loss in self.run.job.lost_workers:
@@ -184,11 +197,13 @@ class _Chart:
 
     def _batch(self, tasks: list[TaskRecord], y: float) -> Mark:
         left, right = self.x(tasks[0].start), self.x(tasks[-1].end)
-        self._explain(7, "several short tasks", rect(0, 0, 24, 14, 2, fill="p0", alpha=0.2, stroke="muted"))
+        self._explain(
+            7, "several short tasks", rect(0, 0, 24, 14, 2, fill="muted", alpha=0.35, stroke="muted")
+        )
         stages = listing(list(dict.fromkeys(task.stage for task in tasks)))
         tip = f"{len(tasks)} tasks of stage {stages} in {duration((right - left) / self.scale)}"
         return mark(
-            rect(left, y, max(right - left, 1), BAR, fill="p0", alpha=0.2, stroke="muted", weight=0.5),
+            rect(left, y, max(right - left, 1), BAR, fill="muted", alpha=0.35, stroke="muted", weight=0.5),
             tip=tip,
         )
 
@@ -223,7 +238,7 @@ class _Chart:
                 outline["fill"], outline["alpha"] = colour, 0.45
         if task.id in self.slow:
             outline["stroke"], outline["weight"] = "ink", 2
-            label += "  straggler" if width > 100 else ""
+            label += ": straggler" if width > 100 else ""
             self._explain(6, "straggler", rect(1, 1, 22, 12, 2, stroke="ink", weight=2))
         shapes.append(outline)
         if width >= len(label) * 7 + 4:
@@ -259,11 +274,17 @@ def timeline_caption(run: Run) -> str:
     if run.job.status == "running":
         return f"{upper_first(workers)} started {count(len(run.tasks), 'task')} so far."
     sentences = [f"{upper_first(workers)} ran {count(len(run.tasks), 'task')} in {duration(run.seconds)}."]
+    if waited := _long_wait(run):
+        sentences.append(
+            f"The first {duration(waited)} went on waiting for a worker, as when Spark has just started."
+        )
     parts = [part for task in run.tasks if (part := phases(task))]
     if whole := sum(map(sum, parts)):
         startup, read, compute, write = (sum(column) / whole for column in zip(*parts, strict=True))
-        shuffle = f", {read + write:.0%} shuffle" if read + write else ""
-        sentences.append(f"Task time was {compute:.0%} compute{shuffle} and {startup:.0%} start-up.")
+        shuffle = f", {percent(read + write)} shuffle" if read + write else ""
+        sentences.append(
+            f"Task time was {percent(compute)} compute{shuffle} and {percent(startup)} start-up."
+        )
     if slow := stragglers(run):
         task = max((task for task in run.tasks if task.id in slow), key=lambda task: slow[task.id])
         sentences.append(

@@ -22,6 +22,7 @@ class Totals(NamedTuple):
     shuffled_records: int | None
     shuffled_bytes: int
     lost_workers: int
+    waited: float  # seconds before the first task started
 
 
 _memo: JobMemo[Totals] = JobMemo(20_000)
@@ -48,6 +49,7 @@ def _totals_of(job: JobRecord) -> Totals:
         shuffled_records=total(write.records for write in writes),
         shuffled_bytes=sum(write.size for write in writes),
         lost_workers=len(job.lost_workers),
+        waited=min((task.start for task in tasks), default=job.start) - job.start,
     )
 
 
@@ -82,7 +84,7 @@ def facts(jobs: Sequence[JobRecord]) -> list[str]:
     inferred = " (inferred)" if sums.inferred else ""
     parts = [
         len(jobs) > 1 and count(len(jobs), "job"),
-        count(sums.stages, "stage") + (f" ({sums.skipped:,} skipped)" if sums.skipped else ""),
+        count(sums.stages, "stage") + (f" + {sums.skipped:,} skipped" if sums.skipped else ""),
         count(sums.tasks, "task") if finished else f"{sums.tasks:,} of {count(sums.planned, 'task')}",
         duration(seconds(jobs)),
         sums.shuffled_bytes and f"{shuffled} shuffled",

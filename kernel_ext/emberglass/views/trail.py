@@ -33,7 +33,7 @@ def add_trail(run: Run, shown: Shown, budget: int) -> bool:
     tracer = _Tracer(run, {record: number for number, record in enumerate(ids)})
     row_of = {step.id: index for index, (step, _, _) in enumerate(shown)}
     for step, runs, row in shown:
-        row["parents"] = sorted(row_of[parent] for parent in _shown_parents(run, step, row_of))
+        row["parents"] = sorted(row_of[parent] for parent in shown_parents(run, step))
         row["whole"] = len(runs) == step.partitions and not run.stops_early
         for box in row["boxes"]:
             if (step_run := runs.get(box["partition"])) and step_run.captured:
@@ -53,15 +53,17 @@ def _is_small(shown: Shown, budget: int) -> bool:
     return budget >= 0
 
 
-def _shown_parents(run: Run, step: StepInfo, shown: Mapping[int, int]) -> set[int]:
+def shown_parents(run: Run, step: StepInfo) -> set[int]:
+    """The nearest steps before this one that are not internal."""
     found, seen, pending = set(), set(), list(step.parents)
     while pending:
         parent = pending.pop()
-        if parent in shown:
-            found.add(parent)
-        elif parent in run.steps and parent not in seen:
+        if parent in run.steps and parent not in seen:
             seen.add(parent)
-            pending.extend(run.steps[parent].parents)
+            if run.steps[parent].internal:
+                pending.extend(run.steps[parent].parents)
+            else:
+                found.add(parent)
     return found
 
 

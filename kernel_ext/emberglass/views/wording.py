@@ -55,6 +55,14 @@ def count(number: int | None, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
+def percent(share: float) -> str:
+    """
+    >>> percent(0.25), percent(0.001), percent(0.999)
+    ('25%', 'under 1%', 'over 99%')
+    """
+    return "under 1%" if 0 < share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
 def total(numbers: Iterable[int | None]) -> int | None:
     """A sum, which is unknown if any part is."""
     parts = list(numbers)

@@ -13,6 +13,13 @@ const MAX_THREADS = 150;
 const plural = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+function describe({ sources, results }: Trail): string {
+  const parts = [];
+  if (sources) parts.push(`was made from ${plural(sources, "record")}`);
+  if (results) parts.push(`went into ${plural(results, "record")}`);
+  return `${parts.join(" and ") || "has no trail"}.`;
+}
+
 interface Context {
   shown: number;
   trail: Trail | null;
@@ -51,10 +58,7 @@ export function Grid({ grid }: { grid: BlockOf<"grid"> }) {
           {trail ? (
             <>
               <code>{records.texts[trail.selected]}</code>
-              <span>
-                has {plural(trail.sources, "record")} before it and {trail.results.toLocaleString("en")}{" "}
-                after.
-              </span>
+              <span>{describe(trail)}</span>
               <button onClick={() => setSelected(null)}>Clear</button>
             </>
           ) : (
@@ -84,10 +88,14 @@ interface Opening {
 }
 
 function StepRow({ row, firsts, stop, ...opening }: { row: Row; firsts: number[]; stop?: string } & Opening) {
-  const columns = row.boxes.length <= 5 ? row.boxes.length : 4;
+  const columns = row.boxes.length <= 6 ? row.boxes.length : row.boxes.length % 5 ? 4 : 5;
   return (
     <>
-      {row.divider && <p class="eg-divider">{row.divider}</p>}
+      {row.divider && (
+        <p class="eg-divider">
+          <span>{row.divider}</span>
+        </p>
+      )}
       <div class="eg-row" role="group" aria-label={row.title}>
         <div class="eg-step" {...useLineAttributes(row.line)}>
           <code class="eg-operation">{row.title}</code>

@@ -8,6 +8,7 @@ export interface Trail {
   links: [number, number][];
   /** By row: why the trail ends there. */
   stops: Map<number, string>;
+  /** How many records, one step away, it was made from and went into. */
   sources: number;
   results: number;
 }
@@ -63,8 +64,8 @@ export class Records {
       lit: new Set([...back, ...forward]),
       links,
       stops: this.stops(back, forward),
-      sources: back.size - 1,
-      results: forward.size - 1,
+      sources: this.origins[selected]?.length ?? 0,
+      results: this.products.get(selected)?.length ?? 0,
     };
   }
 
@@ -77,7 +78,7 @@ export class Records {
     const stops = new Map<number, string>();
     this.rows.forEach((row, index) => {
       const next = !reached.has(index) && row.parents.some((parent) => reached.has(parent));
-      if (blocked.has(index) && row.boxes.some((box) => box.flag === "from cache")) {
+      if (blocked.has(index) && row.boxes.some((box) => box.flag?.startsWith("from cache"))) {
         stops.set(index, "The trail stops here: these records came from the cache.");
       } else if (blocked.has(index) || (next && opaque.has(index))) {
         stops.set(

@@ -1,6 +1,13 @@
 "use strict";(self.rspackChunkemberglass=self.rspackChunkemberglass||[]).push([[131],{341(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* Notes, tables, hints and columns. */
 .eg-scroll {
   overflow-x: auto;
+
+  /* A shadow shows at whichever side has more to scroll to. */
+  background:
+    linear-gradient(to right, var(--eg-paper) 50%, transparent) left / 3em 100% no-repeat local,
+    linear-gradient(to left, var(--eg-paper) 50%, transparent) right / 3em 100% no-repeat local,
+    linear-gradient(to right, var(--eg-line), transparent) left / 1em 100% no-repeat,
+    linear-gradient(to left, var(--eg-line), transparent) right / 1em 100% no-repeat;
 }
 
 .eg-heading {
@@ -226,6 +233,7 @@
 }
 
 .eg-replay g[data-phase="during"] > rect:first-child {
+  fill-opacity: 0;
   stroke: var(--eg-accent);
   stroke-width: 2;
 }
@@ -507,7 +515,7 @@
   display: flex;
   flex-wrap: wrap;
   gap: 0 0.5em;
-  align-content: start;
+  align-self: start;
   align-items: baseline;
   margin-left: -0.4em;
   padding: 0.2em 0.4em;
@@ -533,10 +541,20 @@
 .eg-notes {
   display: flex;
   flex-wrap: wrap;
-  gap: 0 0.7em;
+  gap: 0 1em;
   width: 100%;
   color: var(--eg-muted);
   font-size: 0.92em;
+  overflow: hidden;
+}
+
+/* A dot between notes, which is clipped away at the start of a line. */
+.eg-notes > span::before {
+  content: "\xb7";
+  display: inline-block;
+  width: 1em;
+  margin-left: -1em;
+  text-align: center;
 }
 
 .eg-partitions {
@@ -557,8 +575,10 @@
   flex-direction: column;
   border: 1px solid color-mix(in srgb, var(--eg-partition) 60%, var(--eg-paper));
   border-radius: 0.45em;
-  background: color-mix(in srgb, var(--eg-partition) 8%, var(--eg-paper));
+  background: var(--eg-tint);
   overflow: hidden;
+
+  --eg-tint: color-mix(in srgb, var(--eg-partition) 8%, var(--eg-paper));
 }
 
 .eg-box > .eg-meter {
@@ -567,8 +587,9 @@
 }
 
 .eg-box[data-tone="quiet"] {
+  --eg-tint: var(--eg-paper);
+
   border-style: dashed;
-  background: none;
   color: var(--eg-muted);
 }
 
@@ -621,6 +642,23 @@
   font-weight: normal;
 }
 
+/* Here a hit must differ from a miss more than one partition from another. */
+[data-view="cache"] .eg-box {
+  --eg-tint: color-mix(in srgb, var(--eg-tone, var(--eg-paper)) 13%, var(--eg-paper));
+
+  border-color: var(--eg-tone, var(--eg-line));
+}
+
+/* The trail passes behind words. */
+.eg-grid[data-tracing] :is(.eg-number, .eg-count, .eg-more, .eg-divider > span) {
+  position: relative;
+  z-index: 2;
+}
+
+.eg-grid[data-tracing] :is(.eg-count, .eg-more, .eg-divider > span) {
+  background: color-mix(in srgb, var(--eg-tint, var(--eg-paper)) 75%, transparent);
+}
+
 .eg-records {
   display: flex;
   flex-wrap: wrap;
@@ -650,7 +688,7 @@
 }
 
 .eg-grid[data-tracing] .eg-record:not([data-on-trail], :hover, :focus-visible) {
-  opacity: 0.5;
+  color: color-mix(in srgb, var(--eg-muted) 85%, var(--eg-paper));
 }
 
 .eg-card .eg-record[data-on-trail] {
@@ -735,12 +773,12 @@
   height: 100%;
   fill: none;
   stroke: var(--eg-accent);
-  stroke-width: 1.6;
-  opacity: 0.8;
+  stroke-width: 1.5;
+  opacity: 0.7;
   pointer-events: none;
 }
-`,""]),r.d(a,{},{A:i})},959(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=r.n(n),g=r(708),d=r(68),l=r(341),s=r(923),c=r(909),p=i()(o());p.i(g.A),p.i(d.A),p.i(l.A),p.i(s.A),p.i(c.A),p.push([e.id,`
-`,""]),r.d(a,{},{A:p})},708(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* The colours that scenes name. kernel_ext/emberglass/views/palette.py has the light ones too. */
+`,""]),r.d(a,{},{A:i})},959(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=r.n(n),g=r(708),d=r(68),l=r(341),s=r(923),p=r(909),c=i()(o());c.i(g.A),c.i(d.A),c.i(l.A),c.i(s.A),c.i(p.A),c.push([e.id,`
+`,""]),r.d(a,{},{A:c})},708(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* The colours that scenes name. kernel_ext/emberglass/views/palette.py has the light ones too. */
 body {
   --eg-scheme: light;
 }
@@ -787,5 +825,278 @@ body[data-jp-theme-light="false"] {
 .cm-editor .cm-line.eg-lit-line {
   background: rgb(255 125 60 / 24%);
 }
-`,""]),r.d(a,{},{A:i})},247(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* The side panel, the status bar item and the launcher card. */
-`,""]),r.d(a,{},{A:i})},314(e){e.exports=function(e){var a=[];return a.toString=function(){return this.map(function(a){var r="",t=void 0!==a[5];return a[4]&&(r+="@supports (".concat(a[4],") {")),a[2]&&(r+="@media ".concat(a[2]," {")),t&&(r+="@layer".concat(a[5].length>0?" ".concat(a[5]):""," {")),r+=e(a),t&&(r+="}"),a[2]&&(r+="}"),a[4]&&(r+="}"),r}).join("")},a.i=function(e,r,t,o,n){"string"==typeof e&&(e=[[null,e,void 0]]);var i={};if(t)for(var g=0;g<this.length;g++){var d=this[g][0];null!=d&&(i[d]=!0)}for(var l=0;l<e.length;l++){var s=[].concat(e[l]);t&&i[s[0]]||(void 0!==n&&(void 0===s[5]||(s[1]="@layer".concat(s[5].length>0?" ".concat(s[5]):""," {").concat(s[1],"}")),s[5]=n),r&&(s[2]&&(s[1]="@media ".concat(s[2]," {").concat(s[1],"}")),s[2]=r),o&&(s[4]?(s[1]="@supports (".concat(s[4],") {").concat(s[1],"}"),s[4]=o):s[4]="".concat(o)),a.push(s))}},a}},601(e){e.exports=function(e){return e[1]}},72(e){var a=[];function r(e){for(var r=-1,t=0;t<a.length;t++)if(a[t].identifier===e){r=t;break}return r}function t(e,t){for(var o={},n=[],i=0;i<e.length;i++){var g=e[i],d=t.base?g[0]+t.base:g[0],l=o[d]||0,s="".concat(d," ").concat(l);o[d]=l+1;var c=r(s),p={css:g[1],media:g[2],sourceMap:g[3],supports:g[4],layer:g[5]};if(-1!==c)a[c].references++,a[c].updater(p);else{var m=function(e,a){var r=a.domAPI(a);return r.update(e),function(a){a?(a.css!==e.css||a.media!==e.media||a.sourceMap!==e.sourceMap||a.supports!==e.supports||a.layer!==e.layer)&&r.update(e=a):r.remove()}}(p,t);t.byIndex=i,a.splice(i,0,{identifier:s,updater:m,references:1})}n.push(s)}return n}e.exports=function(e,o){var n=t(e=e||[],o=o||{});return function(e){e=e||[];for(var i=0;i<n.length;i++){var g=r(n[i]);a[g].references--}for(var d=t(e,o),l=0;l<n.length;l++){var s=r(n[l]);0===a[s].references&&(a[s].updater(),a.splice(s,1))}n=d}}},659(e){var a={};e.exports=function(e,r){var t=function(e){if(void 0===a[e]){var r=document.querySelector(e);if(window.HTMLIFrameElement&&r instanceof window.HTMLIFrameElement)try{r=r.contentDocument.head}catch(e){r=null}a[e]=r}return a[e]}(e);if(!t)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");t.appendChild(r)}},540(e){e.exports=function(e){var a=document.createElement("style");return e.setAttributes(a,e.attributes),e.insert(a,e.options),a}},56(e,a,r){e.exports=function(e){var a=r.nc;a&&e.setAttribute("nonce",a)}},206(e){e.exports=function(e){if("u"<typeof document)return{update:function(){},remove:function(){}};var a=e.insertStyleElement(e);return{update:function(r){var t,o,n;t="",r.supports&&(t+="@supports (".concat(r.supports,") {")),r.media&&(t+="@media ".concat(r.media," {")),(o=void 0!==r.layer)&&(t+="@layer".concat(r.layer.length>0?" ".concat(r.layer):""," {")),t+=r.css,o&&(t+="}"),r.media&&(t+="}"),r.supports&&(t+="}"),(n=r.sourceMap)&&"u">typeof btoa&&(t+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(n))))," */")),e.styleTagTransform(t,a,e.options)},remove:function(){var e;null===(e=a).parentNode||e.parentNode.removeChild(e)}}}},113(e){e.exports=function(e,a){if(a.styleSheet)a.styleSheet.cssText=e;else{for(;a.firstChild;)a.removeChild(a.firstChild);a.appendChild(document.createTextNode(e))}}},190(e,a,r){var t=r(72),o=r.n(t),n=r(206),i=r.n(n),g=r(659),d=r.n(g),l=r(56),s=r.n(l),c=r(540),p=r.n(c),m=r(113),u=r.n(m),f=r(959),v={};v.styleTagTransform=u(),v.setAttributes=s(),v.insert=d().bind(null,"head"),v.domAPI=i(),v.insertStyleElement=p(),o()(f.A,v),f.A&&f.A.locals&&f.A.locals;var h=r(247),b={};b.styleTagTransform=u(),b.setAttributes=s(),b.insert=d().bind(null,"head"),b.domAPI=i(),b.insertStyleElement=p(),o()(h.A,b),h.A&&h.A.locals&&h.A.locals}}]);
+`,""]),r.d(a,{},{A:i})},247(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* The side panel, the status bar item and the widgets. The --eg- colours are the cards' (card/theme.css). */
+.eg-icon-glass {
+  stroke: var(--jp-inverse-layout-color3);
+}
+
+.eg-panel {
+  min-width: 250px;
+  background: var(--jp-layout-color1);
+  color: var(--eg-ink);
+  font-family: var(--jp-ui-font-family);
+  font-size: var(--jp-ui-font-size1);
+}
+
+.eg-panel-body {
+  box-sizing: border-box;
+  height: 100%;
+  padding: 0 12px 12px;
+  overflow-y: auto;
+  line-height: 1.4;
+}
+
+.eg-panel header {
+  display: flex;
+  gap: 12px;
+  align-items: baseline;
+  justify-content: space-between;
+  padding: 12px 0 2px;
+}
+
+.eg-panel h2 {
+  margin: 0;
+  font-size: var(--jp-ui-font-size2);
+  font-weight: 600;
+}
+
+.eg-panel h3 {
+  margin: 16px 0 4px;
+  padding-bottom: 4px;
+  border-bottom: 1px solid var(--eg-line);
+  color: var(--eg-muted);
+  font-size: var(--jp-ui-font-size0);
+  font-weight: 600;
+  letter-spacing: 0.06em;
+  text-transform: uppercase;
+}
+
+.eg-panel ul,
+.eg-panel p {
+  margin: 0;
+  padding: 0;
+  list-style: none;
+}
+
+.eg-panel code {
+  padding: 0;
+  background: none;
+  font-family: var(--eg-mono);
+  font-size: 0.95em;
+}
+
+.eg-panel-notebook,
+.eg-panel-name {
+  display: block;
+  overflow: hidden;
+  text-overflow: ellipsis;
+  white-space: nowrap;
+}
+
+.eg-panel-name {
+  font-weight: 500;
+}
+
+.eg-panel-notebook,
+.eg-panel-context,
+.eg-panel-empty,
+.eg-panel-detail {
+  color: var(--eg-muted);
+}
+
+.eg-panel-context {
+  overflow-wrap: anywhere;
+}
+
+.eg-panel-detail {
+  display: block;
+  font-size: 0.92em;
+}
+
+.eg-panel .eg-panel-empty {
+  margin-top: 10px;
+}
+
+.eg-panel-empty code {
+  color: var(--eg-ink);
+  white-space: nowrap;
+}
+
+.eg-panel .eg-panel-problem {
+  margin: 6px 0;
+  padding: 6px 10px;
+  border-left: 3px solid var(--eg-bad);
+  background: var(--eg-panel);
+}
+
+.eg-panel-activity,
+.eg-panel-row {
+  display: flex;
+  box-sizing: border-box;
+  gap: 8px;
+  align-items: center;
+}
+
+.eg-panel-row {
+  padding: 5px 0;
+}
+
+.eg-panel-grow {
+  flex: 1;
+  min-width: 0;
+}
+
+.eg-panel-activity {
+  height: 66px;
+  margin-top: 10px;
+  padding: 0 10px;
+  gap: 12px;
+  border-radius: 6px;
+  background: var(--eg-panel);
+}
+
+.eg-panel-activity[data-running] {
+  background: var(--eg-glow);
+}
+
+.eg-panel progress {
+  display: block;
+  width: 100%;
+  height: 6px;
+  margin: 3px 0;
+  overflow: hidden;
+  appearance: none;
+  border: 0;
+  border-radius: 3px;
+  background: var(--eg-line);
+}
+
+.eg-panel progress::-webkit-progress-bar {
+  background: var(--eg-line);
+}
+
+.eg-panel progress::-webkit-progress-value {
+  background: var(--eg-accent);
+}
+
+.eg-panel progress::-moz-progress-bar {
+  background: var(--eg-accent);
+}
+
+.eg-panel-mark {
+  display: grid;
+  flex: none;
+  width: 14px;
+  place-items: center;
+  color: var(--eg-muted);
+  font-weight: 700;
+}
+
+.eg-panel-mark:is([data-status="idle"], [data-status="running"])::before {
+  content: "";
+  box-sizing: border-box;
+  width: 10px;
+  height: 10px;
+  border: 2px solid currentcolor;
+  border-radius: 50%;
+}
+
+.eg-panel-mark[data-status="running"] {
+  color: var(--eg-accent);
+}
+
+.eg-panel-mark[data-status="running"]::before {
+  background: currentcolor;
+}
+
+.eg-panel-mark[data-status="succeeded"] {
+  color: var(--eg-good);
+}
+
+.eg-panel-mark[data-status="failed"] {
+  color: var(--eg-bad);
+}
+
+.eg-panel-partition {
+  margin-left: 4px;
+  padding: 0 5px;
+  border-left: 3px solid var(--eg-colour);
+  border-radius: 3px;
+  background: color-mix(in srgb, var(--eg-colour) 24%, transparent);
+  color: var(--eg-ink);
+}
+
+.eg-panel button,
+.eg-statusbar {
+  border: 0;
+  background: none;
+  color: inherit;
+  font: inherit;
+  text-align: left;
+  cursor: pointer;
+}
+
+.eg-panel button:disabled {
+  cursor: default;
+}
+
+.eg-panel button:focus-visible,
+.eg-statusbar:focus-visible {
+  outline: 2px solid var(--jp-brand-color1);
+  outline-offset: -2px;
+}
+
+.eg-panel .eg-panel-job {
+  width: calc(100% + 12px);
+  margin: 0 -6px;
+  padding: 5px 6px;
+  border-radius: 4px;
+}
+
+.eg-panel .eg-panel-job:hover:enabled {
+  background: var(--eg-panel);
+}
+
+.eg-panel .eg-panel-action {
+  flex: none;
+  padding: 3px 10px;
+  border: 1px solid var(--eg-line);
+  border-radius: 4px;
+  background: var(--jp-layout-color1);
+}
+
+.eg-panel .eg-panel-action:hover:enabled {
+  border-color: var(--eg-accent);
+  color: var(--eg-accent);
+}
+
+.eg-panel .eg-panel-action:disabled {
+  opacity: 0.5;
+}
+
+.eg-statusbar {
+  display: flex;
+  gap: 4px;
+  align-items: center;
+  height: var(--jp-statusbar-height);
+  padding: 0 4px;
+  color: var(--jp-ui-font-color1);
+  font-family: var(--jp-ui-font-family);
+  font-size: var(--jp-ui-font-size1);
+  font-variant-numeric: tabular-nums;
+  white-space: nowrap;
+}
+
+.eg-statusbar:hover {
+  background: var(--jp-layout-color3);
+}
+
+.eg-statusbar-icon {
+  display: flex;
+}
+
+.eg-widget-note .widget-html-content {
+  color: var(--jp-ui-font-color2);
+  line-height: 1.4;
+}
+`,""]),r.d(a,{},{A:i})},314(e){e.exports=function(e){var a=[];return a.toString=function(){return this.map(function(a){var r="",t=void 0!==a[5];return a[4]&&(r+="@supports (".concat(a[4],") {")),a[2]&&(r+="@media ".concat(a[2]," {")),t&&(r+="@layer".concat(a[5].length>0?" ".concat(a[5]):""," {")),r+=e(a),t&&(r+="}"),a[2]&&(r+="}"),a[4]&&(r+="}"),r}).join("")},a.i=function(e,r,t,o,n){"string"==typeof e&&(e=[[null,e,void 0]]);var i={};if(t)for(var g=0;g<this.length;g++){var d=this[g][0];null!=d&&(i[d]=!0)}for(var l=0;l<e.length;l++){var s=[].concat(e[l]);t&&i[s[0]]||(void 0!==n&&(void 0===s[5]||(s[1]="@layer".concat(s[5].length>0?" ".concat(s[5]):""," {").concat(s[1],"}")),s[5]=n),r&&(s[2]&&(s[1]="@media ".concat(s[2]," {").concat(s[1],"}")),s[2]=r),o&&(s[4]?(s[1]="@supports (".concat(s[4],") {").concat(s[1],"}"),s[4]=o):s[4]="".concat(o)),a.push(s))}},a}},601(e){e.exports=function(e){return e[1]}},72(e){var a=[];function r(e){for(var r=-1,t=0;t<a.length;t++)if(a[t].identifier===e){r=t;break}return r}function t(e,t){for(var o={},n=[],i=0;i<e.length;i++){var g=e[i],d=t.base?g[0]+t.base:g[0],l=o[d]||0,s="".concat(d," ").concat(l);o[d]=l+1;var p=r(s),c={css:g[1],media:g[2],sourceMap:g[3],supports:g[4],layer:g[5]};if(-1!==p)a[p].references++,a[p].updater(c);else{var m=function(e,a){var r=a.domAPI(a);return r.update(e),function(a){a?(a.css!==e.css||a.media!==e.media||a.sourceMap!==e.sourceMap||a.supports!==e.supports||a.layer!==e.layer)&&r.update(e=a):r.remove()}}(c,t);t.byIndex=i,a.splice(i,0,{identifier:s,updater:m,references:1})}n.push(s)}return n}e.exports=function(e,o){var n=t(e=e||[],o=o||{});return function(e){e=e||[];for(var i=0;i<n.length;i++){var g=r(n[i]);a[g].references--}for(var d=t(e,o),l=0;l<n.length;l++){var s=r(n[l]);0===a[s].references&&(a[s].updater(),a.splice(s,1))}n=d}}},659(e){var a={};e.exports=function(e,r){var t=function(e){if(void 0===a[e]){var r=document.querySelector(e);if(window.HTMLIFrameElement&&r instanceof window.HTMLIFrameElement)try{r=r.contentDocument.head}catch(e){r=null}a[e]=r}return a[e]}(e);if(!t)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");t.appendChild(r)}},540(e){e.exports=function(e){var a=document.createElement("style");return e.setAttributes(a,e.attributes),e.insert(a,e.options),a}},56(e,a,r){e.exports=function(e){var a=r.nc;a&&e.setAttribute("nonce",a)}},206(e){e.exports=function(e){if("u"<typeof document)return{update:function(){},remove:function(){}};var a=e.insertStyleElement(e);return{update:function(r){var t,o,n;t="",r.supports&&(t+="@supports (".concat(r.supports,") {")),r.media&&(t+="@media ".concat(r.media," {")),(o=void 0!==r.layer)&&(t+="@layer".concat(r.layer.length>0?" ".concat(r.layer):""," {")),t+=r.css,o&&(t+="}"),r.media&&(t+="}"),r.supports&&(t+="}"),(n=r.sourceMap)&&"u">typeof btoa&&(t+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(n))))," */")),e.styleTagTransform(t,a,e.options)},remove:function(){var e;null===(e=a).parentNode||e.parentNode.removeChild(e)}}}},113(e){e.exports=function(e,a){if(a.styleSheet)a.styleSheet.cssText=e;else{for(;a.firstChild;)a.removeChild(a.firstChild);a.appendChild(document.createTextNode(e))}}},190(e,a,r){var t=r(72),o=r.n(t),n=r(206),i=r.n(n),g=r(659),d=r.n(g),l=r(56),s=r.n(l),p=r(540),c=r.n(p),m=r(113),u=r.n(m),f=r(959),b={};b.styleTagTransform=u(),b.setAttributes=s(),b.insert=d().bind(null,"head"),b.domAPI=i(),b.insertStyleElement=c(),o()(f.A,b),f.A&&f.A.locals&&f.A.locals;var v=r(247),h={};h.styleTagTransform=u(),h.setAttributes=s(),h.insert=d().bind(null,"head"),h.domAPI=i(),h.insertStyleElement=c(),o()(v.A,h),v.A&&v.A.locals&&v.A.locals}}]);
