@@ -9,6 +9,7 @@ from emberglass_engine.api.calls import current_call
 from emberglass_engine.api.failures import SparkException
 from emberglass_engine.api.runner import JobRunner
 from emberglass_engine.history import history
+from emberglass_engine.host import host
 from emberglass_engine.lineage.pipeline import PipelinedRDD
 from emberglass_engine.lineage.rdd import RDD, ancestry
 from emberglass_engine.lineage.sources import CheckpointRDD
@@ -26,6 +27,7 @@ class Checkpoints:
         # Where each is to go; None for a local checkpoint.
         self._requested: weakref.WeakKeyDictionary[RDD, Path | None] = weakref.WeakKeyDictionary()
         self._done: weakref.WeakKeyDictionary[RDD, Path | None] = weakref.WeakKeyDictionary()
+        self._used: weakref.WeakSet[RDD] = weakref.WeakSet()  # only an RDD's first job can save it
 
     def set_folder(self, parent: Path) -> None:
         folder = parent / str(uuid.uuid4())
@@ -37,8 +39,13 @@ class Checkpoints:
             raise SparkException(
                 "Checkpoint directory has not been set. Call sc.setCheckpointDir(folder) first."
             )
-        if rdd not in self._done:
+        if rdd not in self._used:
             self._requested.setdefault(rdd, self.folder / f"rdd-{rdd.id}")
+        elif rdd not in self._done:
+            host.notice(
+                "a job has used this RDD already, so, as on Spark, checkpoint() will never save it. "
+                "Make the RDD again, and call checkpoint() before its first action."
+            )
 
     def request_local(self, rdd: RDD) -> None:
         if rdd not in self._done:
@@ -55,12 +62,12 @@ class Checkpoints:
         return file_url(folder) if folder else None
 
     def after_job(self, final: RDD) -> None:
-        if not self._requested:
-            return
         # Only the nearest are saved, since a checkpoint hides all that is behind it.
-        passed = ancestry(final, stop_at=self._requested.__contains__)
+        passed = ancestry(final, stop_at=lambda rdd: rdd in self._used or rdd in self._requested)
+        self._used.update(passed)
         for rdd in [final, *(dependency.rdd for each in passed for dependency in each.dependencies)]:
-            if rdd in self._requested:
+            if rdd not in self._used:
+                self._used.add(rdd)
                 folder = self._requested[rdd]
                 self._save(rdd, folder) if folder else self._fill_cache(rdd)
                 self._done[rdd] = self._requested.pop(rdd)

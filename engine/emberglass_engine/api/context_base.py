@@ -14,7 +14,8 @@ from itertools import count
 from typing import Any, ClassVar, NoReturn, Self, cast
 
 from pyspark.conf import SparkConf
-from pyspark.errors import PySparkRuntimeError, PySparkTypeError, PySparkValueError
+from pyspark.errors import PySparkAttributeError, PySparkRuntimeError, PySparkTypeError, PySparkValueError
+from pyspark.serializers import AutoBatchedSerializer, CPickleSerializer
 from pyspark.version import __version__
 
 from emberglass_engine import events
@@ -24,7 +25,7 @@ from emberglass_engine.api.pickling import DriverOnly
 from emberglass_engine.api.runner import JobRunner
 from emberglass_engine.bus import bus
 from emberglass_engine.callsite import call_site
-from emberglass_engine.errors import user_facing, where
+from emberglass_engine.errors import needs_real_spark, user_facing, where
 from emberglass_engine.host import host
 from emberglass_engine.job_options import current_options
 from emberglass_engine.lineage import partitioner
@@ -53,7 +54,7 @@ class ContextBase:
         self.sparkHome = values.get("spark.home")
         self.environment = self._settings.environment | {"PYTHONHASHSEED": "0"}
         self.pythonExec, self.pythonVer = sys.executable, "{}.{}".format(*sys.version_info)
-        self._batch_size, self._site, self._pid = batch_size, call_site(), os.getpid()
+        self._batch_size, self._site, self._pid = max(batch_size, 0), call_site(), os.getpid()
         self._on_stop: list[Callable[[], None]] = []
         with self._lock:
             self._make_way()
@@ -202,6 +203,17 @@ class ContextBase:
     def resources(self) -> dict[str, Any]:
         """Empty: there are no GPUs or the like to hand out."""
         return {}
+
+    @property
+    def serializer(self) -> AutoBatchedSerializer:
+        """How records travel: always as batches of pickles, whatever the constructor was given."""
+        return AutoBatchedSerializer(CPickleSerializer())  # type: ignore[no-untyped-call]
+
+    @property
+    def _jvm(self) -> NoReturn:
+        raise PySparkAttributeError(str(needs_real_spark("Calling Java, as through _jvm or _jsc,")))
+
+    _jsc = _gateway = _jvm
 
     def __enter__(self) -> Self:
         return self

@@ -17,6 +17,7 @@ from emberglass_engine.api.context_sources import Sources
 from emberglass_engine.api.failures import PathError
 from emberglass_engine.api.files import SparkFiles
 from emberglass_engine.errors import user_facing
+from emberglass_engine.host import host
 from emberglass_engine.storage.paths import local_path
 from emberglass_engine.storage.readers import file_url
 from emberglass_engine.worker.protocol import DropBroadcast
@@ -61,41 +62,50 @@ class Sharing(Sources):
 
     @user_facing
     def addFile(self, path: str, recursive: bool = False) -> None:
-        """Give every worker a copy of a file, which SparkFiles.get(name) finds."""
-        source = self._existing(path)
-        copy = Path(SparkFiles.get(source.name))
-        if source.is_dir() and not recursive:
-            raise PathError(f"{source} is a folder. To add all of it, pass recursive=True.")
-        if file_url(source) in self._files:
-            return
-        if source.is_dir():
-            shutil.copytree(source, copy, dirs_exist_ok=True)
-        elif copy.exists() and not filecmp.cmp(source, copy, shallow=False):
-            raise PathError(f"Another file named {source.name} was already added.")
-        else:
-            shutil.copy(source, copy)
-        self._files.append(file_url(source))
+        """Give every worker a copy of a file or a download, which SparkFiles.get(name) finds."""
+        self._add_file(path, recursive)
 
     @user_facing
     def addPyFile(self, path: str) -> None:
         """Make a .py file, or the modules in a .zip, importable here and in tasks."""
-        self.addFile(path)
-        name = local_path(path).name
-        if name.lower().endswith(self.PACKAGE_EXTENSIONS) and SparkFiles.get(name) not in sys.path:
-            sys.path.insert(1, SparkFiles.get(name))
+        copy = str(self._add_file(path))
+        if copy.lower().endswith(self.PACKAGE_EXTENSIONS) and copy not in sys.path:
+            sys.path.insert(1, copy)
         importlib.invalidate_caches()
+
+    def _add_file(self, path: str, recursive: bool = False) -> Path:
+        source, url = self._fetch(path)
+        copy = Path(SparkFiles.get(source.name))
+        if source.is_dir() and not recursive:
+            raise PathError(f"{source} is a folder. To add all of it, pass recursive=True.")
+        differs = copy.is_file() and not filecmp.cmp(source, copy, shallow=False)
+        if url in self._files:
+            if differs:
+                host.notice(
+                    f"{source.name} has changed since it was added. As on Spark, tasks keep the old copy "
+                    "until there is a new SparkContext."
+                )
+            return copy
+        if differs:
+            raise PathError(f"Another file named {source.name} was already added.")
+        if source.is_dir():
+            shutil.copytree(source, copy, dirs_exist_ok=True)
+        elif not copy.exists():
+            shutil.copy(source, copy)
+        self._files.append(url)
+        return copy
 
     @user_facing
     def addArchive(self, path: str) -> None:
         """Unpack a .zip or .tar for every worker, under its own name or the one after a `#`."""
         location, _, alias = str(path).partition("#")
-        source = self._existing(location)
+        source, url = self._fetch(location)
         folder = SparkFiles.get(Path(alias).name or source.name)
         if source.suffix in (".zip", ".jar"):
             shutil.unpack_archive(source, folder, "zip")
         else:
             shutil.unpack_archive(source, folder, filter="data")
-        self._archives.append(file_url(source))
+        self._archives.append(url)
 
     @property
     def listFiles(self) -> list[str]:
@@ -116,8 +126,13 @@ class Sharing(Sources):
         """The folder in which checkpoints are saved, if one was chosen."""
         return file_url(folder) if (folder := self._checkpoints.folder) else None
 
-    def _existing(self, path: str) -> Path:
+    def _fetch(self, path: str) -> tuple[Path, str]:
+        """The file on this machine, and the URL that it is listed under."""
         self._check_running()
+        if str(path).startswith(("http://", "https://", "ftp://")):
+            from emberglass_engine.storage.downloads import download
+
+            return download(path, self._scratch), path
         if not (source := local_path(path)).exists():
             raise PathError(f"File does not exist: {source}")
-        return source
+        return source, file_url(source)

@@ -12,22 +12,31 @@ from emberglass_engine.api.calls import current_call, learn_names, operation
 from emberglass_engine.api.context_base import ContextBase
 from emberglass_engine.api.pickling import pickle_data
 from emberglass_engine.api.rdd import RDD, PipelinedRDD
-from emberglass_engine.api.refusals import refusal
+from emberglass_engine.api.refusals import RefusedByContext
+from emberglass_engine.errors import needs_real_spark
 from emberglass_engine.lineage.narrow import UnionRDD
 from emberglass_engine.lineage.rdd import AUTOMATIC
-from emberglass_engine.lineage.sources import FileRDD, ParallelCollectionRDD, SourceRDD, even_slices
+from emberglass_engine.lineage.sources import (
+    FileRDD,
+    ParallelCollectionRDD,
+    PickleFileRDD,
+    SourceRDD,
+    even_slices,
+)
 from emberglass_engine.lineage.step import Step
 from emberglass_engine.serializer import batches_of, load_records
 from emberglass_engine.storage import readers, splits
-from emberglass_engine.storage.paths import list_input_files
+from emberglass_engine.storage.paths import list_input_files, list_text_files
+from emberglass_engine.storage.pickle_files import MARKER_INTERVAL, read_pickles
 
 if TYPE_CHECKING:
     from emberglass_engine.api.context import SparkContext
 
 _LARGEST_BATCH = 1024
+_DELIMITER = "spark.hadoop.textinputformat.record.delimiter"
 
 
-class Sources(ContextBase):
+class Sources(ContextBase, RefusedByContext):
     @operation
     def parallelize(self, c: Iterable[Any], numSlices: int | None = None) -> RDD:
         """An RDD of the items of a Python collection, cut into `numSlices` partitions.
@@ -40,7 +49,7 @@ class Sources(ContextBase):
             raise PySparkValueError(f"The number of partitions must be 1 or more, not {numSlices}.")
         if isinstance(c, builtins.range) and c:
             ranges = partial(even_slices, c, slices)
-            return self._source(ranges, iter, kind=ParallelCollectionRDD, public_class=PipelinedRDD)
+            return self._source(ranges, iter, self._batch_size, ParallelCollectionRDD, PipelinedRDD)
         if not hasattr(c, "__iter__") and not hasattr(c, "__getitem__"):
             raise PySparkTypeError(
                 f"parallelize() takes a collection, such as a list, not a {type(c).__name__}."
@@ -64,7 +73,9 @@ class Sources(ContextBase):
     @operation
     def emptyRDD(self) -> RDD:
         """An RDD with no partitions."""
-        return self._source(list, iter, kind=ParallelCollectionRDD)
+        rdd = self._source(list, iter, batch_size=1, kind=ParallelCollectionRDD)
+        rdd._base.serializer = "bytes"
+        return rdd
 
     @operation
     def union(self, rdds: Sequence[RDD]) -> RDD:
@@ -74,28 +85,32 @@ class Sources(ContextBase):
         learn_names(tuple(rdds))
         for rdd in rdds:
             rdd.ctx._check_running()
-        return rdds[0]._wrap(UnionRDD(Step(current_call()), [rdd._node for rdd in rdds]))
+        return rdds[0]._wrap(UnionRDD(Step(current_call()), [rdd._node for rdd in rdds], self._batch_size))
 
     @operation
     def textFile(self, name: str, minPartitions: int | None = None, use_unicode: bool = True) -> RDD:
         """An RDD of the lines of a file, a folder, a glob, or several of those with commas between."""
+        if self._conf.get(_DELIMITER, "\n") != "\n":
+            raise needs_real_spark(f"The setting {_DELIMITER}")
         pieces = minPartitions or self.defaultMinPartitions
-        find = lambda: splits.split_files(list_input_files(name), pieces)  # noqa: E731
-        return self._source(find, partial(readers.read_lines, use_unicode), 1).setName(str(name))
+        find = lambda: splits.split_files(list_text_files(name), pieces)  # noqa: E731
+        return self._files_source(find, partial(readers.read_lines, use_unicode), "text").setName(str(name))
 
     @operation
     def wholeTextFiles(self, path: str, minPartitions: int | None = None, use_unicode: bool = True) -> RDD:
         """An RDD with the pair `(path, text)` for each file."""
         pieces = minPartitions or self.defaultMinPartitions
-        find = lambda: splits.group_text_files(list_input_files(path, skip_folders=True), pieces)  # noqa: E731
-        return self._source(find, partial(readers.read_whole_text, use_unicode), 1).setName(str(path))
+        find = lambda: splits.group_text_files(list_text_files(path, skip_folders=True), pieces)  # noqa: E731
+        return self._files_source(find, partial(readers.read_whole_text, use_unicode), "named text").setName(
+            str(path)
+        )
 
     @operation
     def binaryFiles(self, path: str, minPartitions: int | None = None) -> RDD:
         """An RDD with the pair `(path, bytes)` for each file."""
         pieces = max(minPartitions or 0, self.defaultParallelism)
         find = lambda: splits.group_binary_files(list_input_files(path, skip_folders=True), pieces)  # noqa: E731
-        return self._source(find, readers.read_whole_binary, 1).setName(str(path))
+        return self._files_source(find, readers.read_whole_binary, "named bytes").setName(str(path))
 
     @operation
     def binaryRecords(self, path: str, recordLength: int) -> RDD:
@@ -103,13 +118,22 @@ class Sources(ContextBase):
         if recordLength < 1:
             raise PySparkValueError(f"The record length must be 1 or more, not {recordLength}.")
         find = lambda: splits.split_files(list_input_files(path), 1, recordLength)  # noqa: E731
-        return self._source(find, partial(readers.read_fixed_length, recordLength), 1)
+        return self._files_source(find, partial(readers.read_fixed_length, recordLength), "bytes")
 
-    hadoopFile = refusal("hadoopFile")
-    hadoopRDD = refusal("hadoopRDD")
-    newAPIHadoopFile = refusal("newAPIHadoopFile")
-    newAPIHadoopRDD = refusal("newAPIHadoopRDD")
-    sequenceFile = refusal("sequenceFile")
+    @operation
+    def pickleFile(self, name: str, minPartitions: int | None = None) -> RDD:
+        """The records that saveAsPickleFile() saved. Like any pickle, the files can run code: trust them first."""
+        pieces = minPartitions or self.defaultMinPartitions
+        find = lambda: splits.split_files(list_input_files(name), pieces, at_least=MARKER_INTERVAL)  # noqa: E731
+        return self._source(find, read_pickles, kind=PickleFileRDD)
+
+    def _files_source(
+        self, find_splits: Callable[[], Sequence[Any]], read: Callable[[Any], Iterable[Any]], serializer: str
+    ) -> RDD:
+        """Spark's Java side reads these, and hands Python the records one by one."""
+        rdd = self._source(find_splits, read, batch_size=1)
+        rdd._base.serializer = serializer
+        return rdd
 
     def _source(
         self,

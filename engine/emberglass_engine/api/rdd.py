@@ -8,7 +8,7 @@ from emberglass_engine.api.calls import operation
 from emberglass_engine.api.rdd_base import RDDBase
 from emberglass_engine.api.rdd_saving import Saving
 from emberglass_engine.api.rdd_statistics import BoundedFloat
-from emberglass_engine.api.refusals import refusal
+from emberglass_engine.api.refusals import RefusedByRDD
 from emberglass_engine.errors import needs_real_spark, user_facing
 from emberglass_engine.lineage.partitioner import Partitioner, portable_hash
 
@@ -17,7 +17,7 @@ __all__ = ["RDD", "BoundedFloat", "Partitioner", "PipelinedRDD", "RDDBarrier", "
 _OF_DATAFRAMES = frozenset({"show", "select", "printSchema", "withColumn", "toPandas", "where", "orderBy"})
 
 
-class RDD(Saving):
+class RDD(Saving, RefusedByRDD):
     """A Resilient Distributed Dataset: records cut into partitions, computed only when an action asks."""
 
     __module__ = "pyspark.core.rdd"
@@ -31,14 +31,6 @@ class RDD(Saving):
 
     def getResourceProfile(self) -> None:
         """None: every task here has one core, and nothing else."""
-
-    barrier = refusal("barrier", "Barrier mode")
-    withResources = refusal("withResources", "A resource profile")
-    saveAsHadoopDataset = refusal("saveAsHadoopDataset")
-    saveAsHadoopFile = refusal("saveAsHadoopFile")
-    saveAsNewAPIHadoopDataset = refusal("saveAsNewAPIHadoopDataset")
-    saveAsNewAPIHadoopFile = refusal("saveAsNewAPIHadoopFile")
-    saveAsSequenceFile = refusal("saveAsSequenceFile")
 
     @user_facing
     def __getattr__(self, name: str) -> NoReturn:

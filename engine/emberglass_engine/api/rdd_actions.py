@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from pyspark.errors import PySparkValueError
+from pyspark.util import fail_on_stopiteration
 
 from emberglass_engine.api.calls import operation
 from emberglass_engine.api.rdd_narrow import Function, NarrowTransformations
@@ -20,7 +21,7 @@ Merge = Callable[[Any, Any], Any]
 def merge_results(merge: Merge, results: list[Any]) -> Any:
     if not results:
         raise PySparkValueError("Can not reduce() empty RDD")
-    return functools.reduce(merge, results)
+    return functools.reduce(fail_on_stopiteration(merge), results)
 
 
 class Actions(NarrowTransformations):
@@ -111,7 +112,7 @@ class Actions(NarrowTransformations):
     @operation
     def aggregate(self, zeroValue: Any, seqOp: Merge, combOp: Merge) -> Any:
         """Like fold(), with `seqOp` to add a record to a total, and `combOp` to merge two totals."""
-        return functools.reduce(combOp, self._act(partial(routines.fold, seqOp, zeroValue)), zeroValue)
+        return merge_results(combOp, [zeroValue, *self._act(partial(routines.fold, seqOp, zeroValue))])
 
     @operation
     def max(self, key: Function | None = None) -> Any:

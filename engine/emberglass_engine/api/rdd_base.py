@@ -2,6 +2,7 @@
 
 As in PySpark, a chain of maps and filters stays a list of functions until something needs it: an action,
 a shuffle, or cache(). Only then are the functions pickled, so that is when they take their variables' values.
+Whatever is made from such an RDD before its cache() has its own copy of the chain, and never sees that cache.
 """
 
 from __future__ import annotations
@@ -31,6 +32,13 @@ class Pending(NamedTuple):
     keeps_keys: bool
 
 
+def _twin(node: Node) -> Node:
+    """For reduceByKey and the like, which PySpark ends with a chain: the same work, to be cached apart."""
+    twin = object.__new__(type(node))
+    vars(twin).update(vars(node), id=next(Node.ids))
+    return twin
+
+
 class RDDBase(HasStep):
     # The two public classes, which PySpark tells apart by name alone.
     _plain: ClassVar[type[RDDBase]]
@@ -43,31 +51,33 @@ class RDDBase(HasStep):
         self.is_cached = self.is_checkpointed = self.has_resource_profile = False
         self.partitioner: Partitioner | None = None
         self._base, self._pending = base, pending
-        self._sealed = None if pending else base
+        self._sealed = None if isinstance(self, self._pipelined) else base
         self._step = pending[-1].step if pending else base.steps[-1]
 
     @property
     def _node(self) -> Node:
         """This RDD in the lineage. Its functions are pickled the first time, and never again."""
         if self._sealed is None:
-            self._sealed = self._snapshot()
+            self._sealed = self._snapshot() if self._pending else _twin(self._base)
         return self._sealed
 
     def _snapshot(self) -> Node:
         """A node with the functions as they are now, for an operation that PySpark would pipeline on to them."""
         if self._sealed and not self._is_pipelinable:
             return self._sealed
-        pending = self._pending
+        if not (pending := self._pending):
+            return self._base
         operations = [(each.step.id, each.kind, each.function) for each in pending]
         pickled = pickle_functions(operations, ((each.step.call, each.function) for each in pending))
         keeps_keys = all(each.keeps_keys for each in pending)
         node = PipelinedRDD(self._base, [each.step for each in pending], pickled, keeps_keys)
+        node.batch_size = self.ctx._batch_size
         node.largest_variable = largest_variable((each.function for each in pending), pickled)
         return node
 
     @property
     def _is_pipelinable(self) -> bool:
-        return bool(self._pending) and not (self.is_cached or self.is_checkpointed)
+        return isinstance(self, self._pipelined) and not (self.is_cached or self.is_checkpointed)
 
     def _then(self, kind: str, function: Any = None, keeps_keys: bool = False, action: bool = False) -> Self:
         """This RDD with one more narrow step."""
@@ -81,6 +91,8 @@ class RDDBase(HasStep):
         return cast(Self, rdd)
 
     def _wrap(self, node: Node, partitioner: Partitioner | None = None, pipelined: bool = False) -> Self:
+        if pipelined:
+            node.batch_size = self.ctx._batch_size
         rdd = (self._pipelined if pipelined else self._plain)(self.ctx, node)
         rdd.partitioner = partitioner
         return cast(Self, rdd)

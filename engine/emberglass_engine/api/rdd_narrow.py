@@ -101,7 +101,7 @@ class NarrowTransformations(Persistence):
     def union(self, other: Self) -> Self:
         """The records of both RDDs, duplicates included. Their partitions are put side by side."""
         self._require_rdd(other)
-        node = UnionRDD(self._new_step(), [self._node, other._node])
+        node = UnionRDD(self._new_step(), [self._node, other._node], self.ctx._batch_size)
         aligned = self.partitioner == other.partitioner and len(node.partitions) == self.getNumPartitions()
         return self._wrap(node, self.partitioner if aligned else None)
 

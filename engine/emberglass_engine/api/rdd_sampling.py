@@ -7,7 +7,7 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, Self
 
-from pyspark.errors import PySparkValueError
+from pyspark.errors import PySparkAssertionError, PySparkValueError
 from pyspark.rddsampler import RDDSampler, RDDStratifiedSampler
 
 from emberglass_engine.api.calls import operation
@@ -37,7 +37,7 @@ class Sampling(Actions):
     ) -> Self:
         """Like sample(), with a fraction for each key."""
         if negative := [fraction for fraction in fractions.values() if not fraction >= 0]:
-            raise PySparkValueError(f"Negative fraction value: {negative[0]}")
+            raise PySparkAssertionError(f"Negative fraction value: {negative[0]}")
         return self._then("streaming", RDDStratifiedSampler(withReplacement, fractions, seed).func, True)
 
     @operation

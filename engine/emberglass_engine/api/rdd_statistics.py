@@ -9,6 +9,7 @@ from typing import Any, Self
 from pyspark.errors import PySparkTypeError, PySparkValueError
 from pyspark.statcounter import StatCounter
 
+from emberglass_engine.api import hyperloglog
 from emberglass_engine.api.calls import operation
 from emberglass_engine.api.rdd_actions import merge_results
 from emberglass_engine.api.rdd_wide import WideTransformations
@@ -32,7 +33,8 @@ class Statistics(WideTransformations):
     @operation
     def stats(self) -> StatCounter:
         """Count, mean, standard deviation, minimum and maximum, in one job."""
-        merged: StatCounter = merge_results(StatCounter.mergeStats, self._act(routines.moments))
+        counters = [moments.counter() for moments in self._act(routines.moments)]
+        merged: StatCounter = merge_results(StatCounter.mergeStats, counters)
         return merged
 
     @operation
@@ -88,6 +90,14 @@ class Statistics(WideTransformations):
     def countApprox(self, timeout: int, confidence: float = 0.95) -> int:
         """count(). As in PySpark, this waits for the exact answer whatever the timeout."""
         return self.count()
+
+    @operation
+    def countApproxDistinct(self, relativeSD: float = 0.05) -> int:
+        """About how many different records there are, with no shuffle. `relativeSD` is the usual error."""
+        if not relativeSD > 0.000017:
+            raise PySparkValueError("relativeSD should be greater than 0.000017")
+        precision = hyperloglog.precision_for(relativeSD)
+        return hyperloglog.estimate(precision, self._act(partial(hyperloglog.sketch, precision)))
 
     @operation
     def sumApprox(self, timeout: int, confidence: float = 0.95) -> BoundedFloat:

@@ -9,17 +9,20 @@ from typing import Any, Self
 from pyspark.errors import PySparkValueError
 
 from emberglass_engine.api.calls import current_call, operation
+from emberglass_engine.api.locations import located_partitions
 from emberglass_engine.api.pickling import largest_variable, pickle_functions
 from emberglass_engine.api.rdd_actions import Merge
 from emberglass_engine.api.rdd_narrow import Function
 from emberglass_engine.api.rdd_sampling import Sampling
+from emberglass_engine.lineage.batching import PartitionedRDD, PartitionInRounds
+from emberglass_engine.lineage.coalescer import group_partitions
 from emberglass_engine.lineage.narrow import CoalescedRDD, Sharing, UnionRDD
 from emberglass_engine.lineage.partitioner import KeyRanges, Partitioner, portable_hash
 from emberglass_engine.lineage.rdd import RDD as Node
 from emberglass_engine.lineage.shuffled import CoPartitionedRDD, RepartitionedRDD, ShuffledRDD
 from emberglass_engine.scheduler.stage import shuffles_of
 from emberglass_engine.shuffle import aggregator as merging
-from emberglass_engine.shuffle.plan import AggregateByKey, PartitionByKey, RoundRobin, ShufflePlan, SortByKey
+from emberglass_engine.shuffle.plan import AggregateByKey, RoundRobin, ShufflePlan, SortByKey
 from emberglass_engine.worker import routines
 
 Hash = Callable[[Any], int]
@@ -39,9 +42,8 @@ class WideTransformations(Sampling):
         partitioner = self._partitioner(numPartitions, partitionFunc)
         if self.partitioner == partitioner:
             return self
-        return self._wrap(
-            self._shuffle(self._snapshot(), PartitionByKey(partitioner), partitioner), partitioner
-        )
+        node = self._shuffle(self._snapshot(), PartitionInRounds(partitioner), partitioner, PartitionedRDD)
+        return self._wrap(node, partitioner)
 
     @operation
     def repartition(self, numPartitions: int) -> Self:
@@ -50,10 +52,14 @@ class WideTransformations(Sampling):
 
     @operation
     def coalesce(self, numPartitions: int, shuffle: bool = False) -> Self:
-        """Join neighbouring partitions to get fewer. To get more, a shuffle is needed."""
+        """Join partitions to get fewer. To get more, a shuffle is needed."""
         partitions = _positive(numPartitions)
         if not shuffle:
-            return self._wrap(CoalescedRDD(self._new_step(), self._node, partitions))
+            parent = self._node
+            locate = partial(located_partitions, self.ctx._runner.backend, parent)
+            return self._wrap(
+                CoalescedRDD(self._new_step(), parent, lambda: group_partitions(locate(), partitions))
+            )
         plan = RoundRobin(partitions, min(_REPARTITION_BATCH, self.ctx._batch_size or _REPARTITION_BATCH))
         node = RepartitionedRDD(self._new_step(), self._snapshot(), _pickled(plan), partitions)
         node.batch_size = plan.batch_size
@@ -177,7 +183,7 @@ class WideTransformations(Sampling):
     def intersection(self, other: Self) -> Self:
         """The records that both RDDs have, once each."""
         both = self._together([other], merging.Intersect(), None, share="none")
-        both.partitioner = both._node.partitioner = None  # its records are not pairs
+        both.partitioner = both._base.partitioner = None  # its records are not pairs
         return both
 
     @operation
@@ -237,6 +243,8 @@ class WideTransformations(Sampling):
     def treeReduce(self, f: Merge, depth: int = 2) -> Any:
         """Like reduce(). With many partitions, workers merge the results in up to `depth` rounds."""
         _check_depth(depth)
+        if self.getNumPartitions() == 0:
+            raise PySparkValueError("Cannot reduce empty RDD.")
         return self._then("gathering", partial(routines.reduce, f))._merge_in_rounds(f, depth)
 
     def _merge_in_rounds(self, merge: Merge, depth: int) -> Any:
@@ -271,7 +279,9 @@ class WideTransformations(Sampling):
         """Several RDDs are merged by key as their union."""
         for other in others:
             self._require_rdd(other)
-        union = UnionRDD(self._new_step(), [rdd._snapshot() for rdd in (self, *others)], share)
+        union = UnionRDD(
+            self._new_step(), [rdd._snapshot() for rdd in (self, *others)], self.ctx._batch_size, share
+        )
         aligned = union.partitioner and all(other.partitioner == self.partitioner for other in others)
         wanted = self._partitioner(partitions, portable_hash, default=len(union.partitions))
         return self._aggregate(union, self.partitioner if aligned else None, aggregator, wanted)
@@ -290,9 +300,11 @@ class WideTransformations(Sampling):
         node = CoPartitionedRDD(self._new_step(), self._snapshot(), _pickled(plan))
         return self._wrap(node, self.partitioner, pipelined=True)
 
-    def _shuffle(self, parent: Node, plan: ShufflePlan, partitioner: Partitioner) -> Node:
+    def _shuffle(
+        self, parent: Node, plan: ShufflePlan, partitioner: Partitioner, kind: type[ShuffledRDD] = ShuffledRDD
+    ) -> Node:
         pickled = _pickled(plan)
-        node = ShuffledRDD(self._new_step(), parent, pickled, partitioner.numPartitions)
+        node = kind(self._new_step(), parent, pickled, partitioner.numPartitions)
         node.partitioner = partitioner
         node.largest_variable = largest_variable(plan.functions(), pickled)
         return self._tracked(node)

@@ -30,23 +30,25 @@ def install(pyspark: Any) -> None:
     for name in ("InheritableThread", "inheritable_thread_target"):
         vars(pyspark)[name] = vars(pyspark.util)[name] = getattr(threads, name)
     vars(import_module("pyspark.resultiterable"))["ResultIterable"] = ResultIterable
-    pyspark.TaskContext.get = classmethod(_task_context)
+    pyspark.TaskContext._taskContext = _RunningTask()
     import_module("emberglass_engine.sql").install(pyspark)
 
 
-def _task_context(cls: Any) -> Any:
-    """The running task's TaskContext, or None on the driver."""
-    if state.task is None:
-        return None
-    spec = state.task.spec
-    context = object.__new__(cls)
-    context.__init__(
-        stageId=spec.stage,
-        partitionId=spec.partition,
-        attemptNumber=spec.attempt,
-        taskAttemptId=spec.id,
-        localProperties=state.task.stage.properties,
-        cpus=1,
-        resources={},
-    )
-    return context
+class _RunningTask:
+    """Stands where PySpark keeps the running task's TaskContext. On the driver it reads as None."""
+
+    def __get__(self, instance: object, owner: Any) -> Any:
+        if state.task is None:
+            return None
+        spec = state.task.spec
+        context = object.__new__(owner)
+        context.__init__(
+            stageId=spec.stage,
+            partitionId=spec.partition,
+            attemptNumber=spec.attempt,
+            taskAttemptId=spec.id,
+            localProperties=state.task.stage.properties,
+            cpus=1,
+            resources={},
+        )
+        return context

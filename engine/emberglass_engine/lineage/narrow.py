@@ -1,14 +1,18 @@
-"""RDDs that put whole partitions of their parents together, with no shuffle."""
+"""RDDs that put whole partitions of their parents together, with no shuffle.
+
+On Spark these run in Java, which sees only PySpark's batches of records. So each says what becomes of them.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, product
 from typing import TYPE_CHECKING, Any, Literal
 
 from emberglass_engine.lineage.dependency import NarrowDependency, OneToOneDependency, RangeDependency
-from emberglass_engine.lineage.rdd import AUTOMATIC, RDD
-from emberglass_engine.lineage.sources import even_slices
+from emberglass_engine.lineage.rdd import AUTOMATIC, RDD, in_batches
+from emberglass_engine.serializer import batches_of
 from emberglass_engine.worker.blame import Explained, blame
 from emberglass_engine.worker.meter import hidden
 
@@ -17,6 +21,16 @@ if TYPE_CHECKING:
     from emberglass_engine.worker.task import Task
 
 Sharing = Literal["all", "leading", "none"]
+
+_ZIP_BATCH, _LARGEST_PRODUCT = 100, 1 << 16
+
+
+def _form(rdd: RDD) -> Hashable:
+    return rdd.serializer or rdd.batch_size
+
+
+def _is_unbatched(rdd: RDD) -> bool:
+    return rdd.batch_size == 1 and not rdd.keeps_batches
 
 
 class _Derived(RDD):
@@ -32,17 +46,22 @@ class _Derived(RDD):
 class _Concatenation(_Derived):
     """Each partition is some partitions of the parents, one after the other."""
 
+    _rebatched: frozenset[int] = frozenset()  # the parents whose batches are not handed on as they are
+
     def compute(self, partition: int, task: Task) -> Iterator[Any]:
         parts = self.parent_partitions(partition)
         records = chain.from_iterable(rdd.iterator(index, task) for rdd, index in parts)
         return self.metered(records, partition, task, task.watch.in_order(parts))
 
-    def batches(self, partition: int, task: Task) -> Iterator[list[Any]]:
+    def compute_batches(self, partition: int, task: Task) -> Iterator[list[Any]]:
+        def batches(rdd: RDD, index: int) -> Iterator[list[Any]]:
+            if rdd.id in self._rebatched:
+                return in_batches(rdd.iterator(index, task), self.batch_size)
+            return rdd.batches(index, task)
+
         parts = self.parent_partitions(partition)
-        if self.storage or self.is_checkpointed or any(rdd.batch_size != self.batch_size for rdd, _ in parts):
-            return super().batches(partition, task)
         meter = task.watch.meter(self.step_id, partition, task.watch.in_order(parts))
-        return meter.wrap_batches(batch for rdd, index in parts for batch in rdd.batches(index, task))
+        return meter.wrap_batches(chain.from_iterable(batches(*part) for part in parts))
 
 
 class UnionRDD(_Concatenation):
@@ -51,7 +70,9 @@ class UnionRDD(_Concatenation):
     With `share="leading"`, the first few may, as if each parent were added by a union of its own.
     """
 
-    def __init__(self, step: Step, parents: Sequence[RDD], share: Sharing = "all") -> None:
+    def __init__(
+        self, step: Step, parents: Sequence[RDD], usual_batch: int = AUTOMATIC, share: Sharing = "all"
+    ) -> None:
         filled = [parent for parent in parents if parent.partitions]
         shared = filled[0].partitioner if filled else None
         sharing = next((i for i, parent in enumerate(filled) if parent.partitioner != shared), len(filled))
@@ -64,8 +85,12 @@ class UnionRDD(_Concatenation):
             position += bool(parent.partitions)
         super().__init__(step, dependencies, partitions)
         self.partitioner = shared if sharing == len(filled) else None
-        sizes = {parent.batch_size for parent in parents}
-        self.batch_size = sizes.pop() if len(sizes) == 1 else AUTOMATIC
+        if len(set(map(_form, parents))) == 1:
+            self.batch_size, self.serializer = parents[0].batch_size, parents[0].serializer
+        else:
+            self.batch_size = usual_batch
+            self._rebatched = frozenset(parent.id for parent in parents if _form(parent) != usual_batch)
+        self.keeps_batches = sharing > 1 or any(parent.keeps_batches for parent in parents)
 
     def sides(self, partition: int, task: Task) -> Iterator[tuple[int, Iterator[Any]]]:
         """The partition's records, apart by the parent that they come from."""
@@ -78,22 +103,36 @@ class UnionRDD(_Concatenation):
 
 
 class _GroupDependency(NarrowDependency):
-    def __init__(self, rdd: RDD, groups: Sequence[Sequence[int]]) -> None:
+    """The groups are chosen when they are first needed, and never again."""
+
+    def __init__(self, rdd: RDD, choose: Callable[[], Sequence[Sequence[int]]]) -> None:
         super().__init__(rdd)
-        self.groups = groups
+        self._choose = choose
+
+    @cached_property
+    def groups(self) -> Sequence[Sequence[int]]:
+        return self._choose()
 
     def get_parents(self, partition: int) -> Sequence[int]:
         return self.groups[partition]
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"rdd": self.rdd, "groups": self.groups}
+
 
 class CoalescedRDD(_Concatenation):
-    """Fewer partitions, each made of neighbouring partitions of the parent."""
+    """Fewer partitions, each made of a group of the parent's."""
 
-    def __init__(self, step: Step, parent: RDD, partitions: int) -> None:
-        before = range(len(parent.partitions))
-        groups = even_slices(before, min(partitions, len(before)))
-        super().__init__(step, [_GroupDependency(parent, groups)], len(groups))
-        self.batch_size = parent.batch_size
+    def __init__(self, step: Step, parent: RDD, choose_groups: Callable[[], Sequence[Sequence[int]]]) -> None:
+        super().__init__(step, [_GroupDependency(parent, choose_groups)], 0)
+        self.batch_size, self.serializer = parent.batch_size, parent.serializer
+        self.keeps_batches = not _is_unbatched(parent)
+
+    @property
+    def partitions(self) -> Sequence[Any]:
+        if isinstance(dependency := self.dependencies[0], _GroupDependency):
+            self._partitions = range(len(dependency.groups))
+        return self._partitions
 
 
 class _GridDependency(NarrowDependency):
@@ -112,20 +151,30 @@ class CartesianRDD(_Derived):
         columns = len(right.partitions)
         dependencies = [_GridDependency(left, columns), _GridDependency(right, 1)]
         super().__init__(step, dependencies, len(left.partitions) * columns)
+        self.serializer = "cartesian", _form(left), _form(right)
+        self.keeps_batches = not (_is_unbatched(left) and _is_unbatched(right))
+        self.batch_size = AUTOMATIC if self.keeps_batches else 1
 
     def compute(self, partition: int, task: Task) -> Iterator[Any]:
+        return self.metered(chain.from_iterable(self._products(partition, task)), partition, task, hidden)
+
+    def compute_batches(self, partition: int, task: Task) -> Iterator[list[Any]]:
+        products = (batches_of(pairs, _LARGEST_PRODUCT) for pairs in self._products(partition, task))
+        return task.watch.meter(self.step_id, partition, hidden).wrap_batches(chain.from_iterable(products))
+
+    def _products(self, partition: int, task: Task) -> Iterator[Iterator[tuple[Any, Any]]]:
         (left, row), (right, column) = self.parent_partitions(partition)
-        products = (
-            product(left_batch, right_batch)
-            for left_batch in left.batches(row, task)
-            for right_batch in right.batches(column, task)
-        )
-        return self.metered(chain.from_iterable(products), partition, task, hidden)
+        for left_batch in left.batches(row, task):
+            for right_batch in right.batches(column, task):
+                yield product(left_batch, right_batch)
 
 
 class ZippedRDD(_Derived):
     def __init__(self, step: Step, left: RDD, right: RDD) -> None:
         super().__init__(step, [OneToOneDependency(left), OneToOneDependency(right)], len(left.partitions))
+        sizes = (rdd.batch_size if rdd.serializer in (None, "blocks") else 1 for rdd in (left, right))
+        self.batch_size = min(sizes) or _ZIP_BATCH
+        self.serializer = "zip", self.batch_size
 
     def compute(self, partition: int, task: Task) -> Iterator[Any]:
         parts = self.parent_partitions(partition)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from emberglass_engine.lineage.rdd import AUTOMATIC, RDD
@@ -48,6 +49,20 @@ class ParallelCollectionRDD(SourceRDD):
 
 class FileRDD(SourceRDD):
     """The records of some files."""
+
+
+class PickleFileRDD(SourceRDD):
+    """Its `read` gives the batches that were saved."""
+
+    keeps_batches = True
+
+    def compute(self, partition: int, task: Task) -> Iterator[Any]:
+        batches = self.read(task.inputs.splits[self.id, partition])
+        return self.metered(chain.from_iterable(batches), partition, task, from_source)
+
+    def compute_batches(self, partition: int, task: Task) -> Iterator[list[Any]]:
+        batches = self.read(task.inputs.splits[self.id, partition])
+        return task.watch.meter(self.step_id, partition, from_source).wrap_batches(batches)
 
 
 class CheckpointRDD(SourceRDD):

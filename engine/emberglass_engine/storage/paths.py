@@ -10,6 +10,7 @@ from typing import IO
 
 CODECS = {".gz": "gzip", ".bz2": "bz2"}
 
+_HADOOP_CODECS = frozenset({".deflate", ".lz4", ".snappy", ".zst"})
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
@@ -39,7 +40,7 @@ def list_input_files(text: str | os.PathLike[str], skip_folders: bool = False) -
     """The files that a path stands for. Names that start with `_` or `.` are passed over."""
     files = []
     for pattern in _COMMA_OUTSIDE_BRACES.split(os.fspath(text)):
-        for match in _matches(pattern):
+        for match in matching_paths(pattern):
             found = sorted(filter(_is_visible, match.iterdir())) if match.is_dir() else [match]
             folders = [path for path in found if path.is_dir()]
             if folders and not skip_folders:
@@ -51,19 +52,33 @@ def list_input_files(text: str | os.PathLike[str], skip_folders: bool = False) -
     return files
 
 
-def _matches(pattern: str) -> list[Path]:
+def list_text_files(text: str | os.PathLike[str], skip_folders: bool = False) -> list[Path]:
+    files = list_input_files(text, skip_folders)
+    if packed := next((file for file in files if file.suffix in _HADOOP_CODECS), None):
+        raise _path_error(
+            f"{packed} is compressed by a Hadoop codec, which needs real Apache Spark (`--engine spark`). "
+            "The embedded engine reads .gz and .bz2."
+        )
+    return files
+
+
+def matching_paths(pattern: str) -> list[Path]:
     path = local_path(pattern)
     if path.exists():
         found = [path]
     else:
         # The working folder's own name may hold brackets, so only the user's part is a pattern.
         relative = pattern if not os.path.isabs(pattern) and not pattern.startswith("file:") else str(path)
-        found = [local_path(match) for each in _expand_braces(relative) for match in sorted(glob.glob(each))]
+        choices = _expand_braces(relative.replace("[^", "[!"))
+        found = [local_path(match) for each in choices for match in sorted(glob.glob(each))]
     if visible := list(filter(_is_visible, found)):
         return visible
     if found:
         raise _path_error(f"Spark passes over {found[0]}, as it does all names that start with _ or a dot.")
     raise _path_error(f"Input path does not exist: {path}{_near_misses(path, pattern)}")
+
+
+_matches = matching_paths
 
 
 def _expand_braces(pattern: str) -> list[str]:

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+import sys
 from collections.abc import Iterator
 from itertools import chain
 from typing import IO, Any
@@ -14,6 +15,7 @@ from emberglass_engine.worker.blame import Explained
 
 _CHUNK = 1 << 18
 _LINE_END = re.compile(rb"\r\n?|\n")
+_SURROGATE = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]?")
 
 
 def read_lines(use_unicode: bool, split: FileSplit) -> Iterator[Any]:
@@ -23,26 +25,52 @@ def read_lines(use_unicode: bool, split: FileSplit) -> Iterator[Any]:
 
 def _whole_lines(split: FileSplit) -> Iterator[bytes]:
     """Chunks that end where a line does."""
+    chunks = _bzip2_chunks(split) if split.path.endswith(".bz2") else _chunks(split)
+    if split.start == 0:
+        chunks = chain([next(chunks, b"").removeprefix(codecs.BOM_UTF8)], chunks)
+    unfinished: list[bytes] = []
+    for data in chunks:
+        # A CR at the very end may be half of a CRLF.
+        if cut := max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1:
+            yield b"".join([*unfinished, data[:cut]])
+            unfinished = []
+        unfinished.append(data[cut:])
+    if rest := b"".join(unfinished):
+        yield rest
+
+
+def _chunks(split: FileSplit) -> Iterator[bytes]:
     with open_binary(split.path) as file:
-        if split.path.endswith((".gz", ".bz2")):
-            left = 0 if split.start else 1 << 62
+        if split.path.endswith(".gz"):
+            left = sys.maxsize
         else:
             end = _next_line_start(file, split.end)
             left = end - file.seek(_next_line_start(file, split.start) if split.start else 0)
-        unfinished: list[bytes] = []
-        first = split.start == 0
         while left and (data := file.read(min(left, _CHUNK))):
             left -= len(data)
-            if first:
-                data, first = data.removeprefix(codecs.BOM_UTF8), False
-            # A CR at the very end may be half of a CRLF.
-            cut = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
-            if cut:
-                yield b"".join([*unfinished, data[:cut]])
-                unfinished = []
-            unfinished.append(data[cut:])
-        if rest := b"".join(unfinished):
-            yield rest
+            yield data
+
+
+def _bzip2_chunks(split: FileSplit) -> Iterator[bytes]:
+    """The split's own blocks, less the first line, which goes with the blocks before; then one line more."""
+    from emberglass_engine.storage.bzip2 import read_blocks
+
+    in_first_line, after_cr = split.start > 0, False
+    # The first block goes with the file's four-byte header.
+    for position, data in read_blocks(split.path, split.start and max(split.start, 5)):
+        is_own, line_end = position < max(split.end, 5), _LINE_END.search(data)
+        start = int(after_cr and data.startswith(b"\n"))
+        after_cr = False
+        if in_first_line and not is_own:
+            return
+        if not in_first_line and line_end and not is_own:
+            yield data[start : line_end.end()]
+            return
+        if not in_first_line:
+            yield data[start:]
+        elif line_end:
+            in_first_line, after_cr = False, line_end[0] == b"\r" and line_end.end() == len(data)
+            yield data[line_end.end() :]
 
 
 def _next_line_start(file: IO[bytes], position: int) -> int:
@@ -64,14 +92,24 @@ def _lines(data: bytes, use_unicode: bool, path: str) -> list[Any]:
 
 def _decode(data: bytes, path: str) -> str:
     try:
-        return data.decode()
+        text = data.decode()
     except UnicodeDecodeError:
-        if state.task:
-            state.task.executor.notice(
-                f"{os.path.basename(path)} is not UTF-8 text (it may be Windows-1252, Latin-1 or UTF-16). "
-                "As in Spark, each byte that UTF-8 cannot read becomes \ufffd. Save the file as UTF-8."
-            )
-        return data.decode(errors="replace")
+        text = decode_as_java(data)
+    else:
+        # UTF-16 with no BOM passes for UTF-8, with a zero beside each letter.
+        if b"\0" not in data:
+            return text
+    if state.task:
+        state.task.executor.notice(
+            f"{os.path.basename(path)} is not UTF-8 text (it may be Windows-1252, Latin-1 or UTF-16). "
+            "As in Spark, each byte that UTF-8 cannot read becomes \ufffd. Save the file as UTF-8."
+        )
+    return text
+
+
+def decode_as_java(data: bytes) -> str:
+    """Java has one U+FFFD for an encoded surrogate, where Python has one for each of its bytes."""
+    return _SURROGATE.sub(b"\xff", data).decode(errors="replace")
 
 
 def read_whole_text(use_unicode: bool, paths: list[str]) -> Iterator[tuple[Any, Any]]:

@@ -16,9 +16,11 @@ class FileSplit(NamedTuple):
     end: int
 
 
-def split_files(files: Sequence[Path], min_partitions: int, multiple_of: int = 1) -> list[FileSplit]:
+def split_files(
+    files: Sequence[Path], min_partitions: int, multiple_of: int = 1, at_least: int = 1
+) -> list[FileSplit]:
     sizes = [file.stat().st_size for file in files]
-    goal = min(max(sum(sizes) // max(min_partitions, 1), 1), _BLOCK)
+    goal = min(max(sum(sizes) // max(min_partitions, 1), at_least), _BLOCK)
     goal = max(goal // multiple_of, 1) * multiple_of
     splits = []
     for file, size in zip(files, sizes, strict=True):

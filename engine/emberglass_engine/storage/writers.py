@@ -6,6 +6,7 @@ from typing import Any
 
 from emberglass_engine.serializer import batches_of, dump_records, load_records, read_frames, write_frame
 from emberglass_engine.storage.paths import open_binary
+from emberglass_engine.storage.readers import decode_as_java
 
 
 def part_path(folder: str, index: int) -> str:
@@ -24,7 +25,7 @@ def write_text(folder: str, suffix: str, index: int, records: Iterator[Any]) -> 
 
 def _text(record: Any) -> str:
     if isinstance(record, bytes):
-        return record.decode(errors="replace")
+        return decode_as_java(record)
     return record if isinstance(record, str) else str(record)
 
 
