@@ -37,8 +37,14 @@ _READ_AS = {
 }
 _WRITTEN_AS = {
     **dict.fromkeys([pa.int8(), pa.int16(), pa.int32()], "INTEGER"),
-    pa.int64(): "BIGINT", pa.float32(): "REAL", pa.float64(): "DOUBLE PRECISION", pa.bool_(): "BOOLEAN",
-    pa.string(): "TEXT", pa.binary(): "BLOB", pa.date32(): "DATE", TIMESTAMP: "TIMESTAMP",
+    pa.int64(): "BIGINT",
+    pa.float32(): "REAL",
+    pa.float64(): "DOUBLE PRECISION",
+    pa.bool_(): "BOOLEAN",
+    pa.string(): "TEXT",
+    pa.binary(): "BLOB",
+    pa.date32(): "DATE",
+    TIMESTAMP: "TIMESTAMP",
 }
 
 

@@ -205,5 +205,3 @@ def _bytes(setting: str | None) -> int:
             f"spark.sql.files.maxPartitionBytes must be a size such as 64m, not {setting!r}."
         )
     return int(found[1]) << 10 * " kmgt".index(found[2] or " ")
-
-

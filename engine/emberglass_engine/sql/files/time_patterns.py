@@ -24,10 +24,23 @@ _WIDEST = dict(y=6, M=4, L=4, d=2, D=3, H=2, h=2, k=2, K=2, m=2, s=2, S=9, a=1, 
 _MEANT = {"Y": "yyyy is the year", "u": "yyyy is the year", "A": "a is AM or PM"}
 _OFFSET = re.compile(r"(?:UTC|GMT|UT)?([+-])(\d\d?)(?::(\d\d?)|(\d\d))?(?::?(\d\d))?")
 _SHORT_NAMES = {
-    "Z": "+0", "UT": "+0", "UTC": "+0", "GMT": "+0", "EST": "-5", "MST": "-7", "HST": "-10",
-    "PST": "America/Los_Angeles", "CST": "America/Chicago", "AST": "America/Anchorage",
-    "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "CTT": "Asia/Shanghai", "BST": "Asia/Dhaka",
-    "ECT": "Europe/Paris", "AET": "Australia/Sydney", "NST": "Pacific/Auckland",
+    "Z": "+0",
+    "UT": "+0",
+    "UTC": "+0",
+    "GMT": "+0",
+    "EST": "-5",
+    "MST": "-7",
+    "HST": "-10",
+    "PST": "America/Los_Angeles",
+    "CST": "America/Chicago",
+    "AST": "America/Anchorage",
+    "IST": "Asia/Kolkata",
+    "JST": "Asia/Tokyo",
+    "CTT": "Asia/Shanghai",
+    "BST": "Asia/Dhaka",
+    "ECT": "Europe/Paris",
+    "AET": "Australia/Sydney",
+    "NST": "Pacific/Auckland",
 }
 
 

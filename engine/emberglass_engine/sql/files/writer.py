@@ -76,7 +76,8 @@ def write_files(
         (task.staging / "_SUCCESS").touch()
         if target.exists():
             _check_existing(target, mode)
-        _commit(_moves(task.staging, target, mode, len(keys) if dynamic else 0), staging)
+        with _explained(target):
+            _commit(_moves(task.staging, target, mode, len(keys) if dynamic else 0), staging)
 
 
 def partition_columns(schema: pa.Schema, names: Sequence[str]) -> list[str]:
@@ -115,10 +116,8 @@ def _check_existing(target: Path, mode: str) -> None:
 def _staging(target: Path) -> Iterator[Path]:
     """A hidden folder beside the target, so that a move is a rename."""
     staging = target.parent / f".emberglass-{uuid.uuid4().hex}"
-    try:
+    with _explained(target):
         staging.mkdir(parents=True)
-    except OSError as error:
-        raise AnalysisException(f"Cannot write to {target}: {error.strerror} ({error.filename}).") from None
     try:
         yield staging
     except BaseException:
@@ -127,6 +126,14 @@ def _staging(target: Path) -> Iterator[Path]:
             shutil.rmtree(staging, ignore_errors=True)
         raise
     shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def _explained(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise AnalysisException(f"Cannot write to {target}, which is unchanged: {error.strerror}.") from None
 
 
 def _moves(new: Path, target: Path, mode: str, depth: int) -> list[tuple[Path, Path]]:

@@ -1,0 +1,116 @@
+"""Nothing is lost by a failed write, and nothing that was asked for is passed over."""
+
+from pathlib import Path
+
+import pytest
+from pyspark.errors import AnalysisException, PySparkException
+
+FAILING = "if(id = 3, cast(raise_error('broken row') as long), id) as id"
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture
+def warehouse(spark, tmp_path, monkeypatch):
+    monkeypatch.setitem(spark.conf.settings, "spark.sql.warehouse.dir", str(tmp_path))
+    yield tmp_path
+    spark.sql("drop table if exists safe")
+
+
+@pytest.mark.parametrize("mode", ["overwrite", "append"])
+def test_a_failed_write_leaves_the_folder_as_it_was(spark, tmp_path, mode):
+    spark.range(2).write.csv(str(tmp_path / "out"))
+    before = contents(tmp_path)
+    with pytest.raises(PySparkException, match="broken row"):
+        spark.range(0, 4, 1, 2).selectExpr(FAILING).write.csv(str(tmp_path / "out"), mode)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("mode", ["overwrite", "append"])
+def test_a_move_that_fails_is_undone(spark, tmp_path, monkeypatch, mode):
+    spark.range(2).write.csv(str(tmp_path / "out"))
+    before, rename, calls = contents(tmp_path), Path.rename, []
+
+    def second_fails(source, target):
+        calls.append(source)
+        if len(calls) == 2:
+            raise PermissionError(13, "The file is open in another program")
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", second_fails)
+    with pytest.raises(AnalysisException, match="open in another program"):
+        spark.range(4).write.csv(str(tmp_path / "out"), mode)
+    assert contents(tmp_path) == before
+
+
+def test_a_failed_overwrite_leaves_a_table_as_it_was(spark, warehouse):
+    spark.range(2).write.saveAsTable("safe")
+    with pytest.raises(PySparkException, match="broken row"):
+        spark.range(4).selectExpr(FAILING).write.mode("overwrite").saveAsTable("safe")
+    with pytest.raises(PySparkException, match="broken row"):
+        spark.sql(f"insert overwrite safe select {FAILING} from range(4)")
+    assert sorted(row.id for row in spark.table("safe").collect()) == [0, 1]
+
+
+def test_dropping_deletes_the_files_of_a_managed_table_only(spark, warehouse):
+    spark.range(1).write.saveAsTable("safe")
+    spark.sql("drop table safe")
+    assert not (warehouse / "safe").exists()
+    spark.range(1).write.saveAsTable("safe", path=str(warehouse / "it's mine"))
+    spark.sql("drop table safe")
+    assert spark.read.parquet(str(warehouse / "it's mine")).count() == 1
+
+
+def test_a_cached_table_shows_what_was_added(spark, warehouse):
+    spark.range(2).write.saveAsTable("safe")
+    assert spark.table("safe").cache().count() == 2
+    spark.range(3).write.insertInto("safe")
+    assert spark.table("safe").count() == 5
+
+
+def test_a_folder_can_be_overwritten_from_itself(spark, tmp_path):
+    out = str(tmp_path / "out")
+    spark.range(0, 2, 1, 1).write.parquet(out)
+    spark.read.parquet(out).selectExpr("id + 1 as id").write.parquet(out, "overwrite")
+    assert [row.id for row in spark.read.parquet(out).collect()] == [1, 2]
+
+
+def test_the_working_folder_is_never_overwritten(spark, tmp_path, monkeypatch):
+    (tmp_path / "lesson.ipynb").write_text("my work")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(AnalysisException, match="working or home folder"):
+        spark.range(1).write.mode("overwrite").csv(".")
+    assert (tmp_path / "lesson.ipynb").read_text() == "my work"
+
+
+def test_a_partition_value_stays_inside_the_folder(spark, tmp_path):
+    spark.createDataFrame([(1, "../up")], "n int, s string").write.partitionBy("s").json(str(tmp_path / "out"))
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"s=..%2Fup", "_SUCCESS"}
+    assert spark.read.json(str(tmp_path / "out")).first().s == "../up"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"heder": True}, "Did you mean 'header'"),
+        ({"header": "yes"}, "true or false"),
+        ({"mode": "DROP"}, "DROPMALFORMED"),
+        ({"locale": "de-DE"}, "locale"),
+        ({"unescapedQuoteHandling": "SKIP_VALUE"}, "STOP_AT_DELIMITER"),
+        ({"encoding": "latin1"}, "Write encoding='ISO-8859-1'"),
+        ({"sep": r"\s+"}, "no regular expression"),
+        ({"dateFormat": "%Y-%m-%d"}, "Python date format"),
+        ({"dateFormat": "YYYY-MM-dd"}, "yyyy is the year"),
+    ],
+)
+def test_a_read_option_that_is_not_applied_is_refused(spark, options, message):
+    with pytest.raises(PySparkException, match=message):
+        spark.read.options(**options).csv(__file__)
+
+
+def test_a_write_option_that_is_not_applied_is_refused(spark, tmp_path):
+    with pytest.raises(AnalysisException, match="'index' is not supported for writing csv"):
+        spark.range(1).write.option("index", False).csv(str(tmp_path / "out"))
+    assert contents(tmp_path) == {}
