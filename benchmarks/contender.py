@@ -1,4 +1,4 @@
-"""One engine in a process of its own, kept warm: it reads a workload's name, and answers with time and result."""
+"""One engine, kept warm in its own process: it reads a workload's name, and answers with time and result."""
 
 import hashlib
 import json

@@ -1,8 +1,8 @@
 """What a real kernel adds: the automatic card, `%%spark` with its records, and memory when idle."""
 
-import statistics
 import time
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from jupyter_client.manager import start_new_kernel
@@ -63,10 +63,8 @@ def measure(folder: Path, rounds: int) -> None:
             added = [
                 f"{median_ratio([each for each, _ in runs], bare) - 1:+.0%}" for runs in (automatic, full)
             ]
-            painted = statistics.median(first or float("inf") for _, first in automatic + full)
-            print(
-                f"| {name} | {statistics.median(bare) * 1000:.1f} | {' | '.join(added)} | {painted * 1000:.0f} |"
-            )
+            painted = median(first or float("inf") for _, first in automatic + full)
+            print(f"| {name} | {median(bare) * 1000:.1f} | {' | '.join(added)} | {painted * 1000:.0f} |")
         print(f"\nAn idle kernel with two workers, after its first card: {idle:.0f} MB")
     finally:
         client.stop_channels()

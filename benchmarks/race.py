@@ -83,9 +83,7 @@ def race(suite: str, folder: Path, rounds: int, only: str, engines: list[str]) -
     print(f"| geometric mean | | {' | '.join(f'{mean:.2f}' for mean in means)} |")
     print(f"| peak memory, MB | {' | '.join(f'{each.peak:.0f}' for each in contenders.values())} |")
     if best := [min(found) for each in ratios if (found := [each[peer] for peer in PEERS if peer in each])]:
-        print(
-            f"\nAgainst the best peer on each: {statistics.geometric_mean(best):.2f}, at worst {min(best):.2f}"
-        )
+        print(f"\nAgainst the best peer: {statistics.geometric_mean(best):.2f}, at worst {min(best):.2f}")
     for contender in contenders.values():
         contender.close()
 

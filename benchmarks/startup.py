@@ -13,8 +13,8 @@ from pyspark.sql import SparkSession
 spark = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate()
 """
 PROGRAMS = {
-    "first RDD result": "print(spark.sparkContext.parallelize(range(20)).map(lambda x: x + 1).sum(), flush=True)",
-    "first DataFrame result": "print(spark.range(21).groupBy().sum().first()[0], flush=True)",
+    "first RDD result": "spark.sparkContext.parallelize(range(20)).map(lambda x: x + 1).sum()",
+    "first DataFrame result": "spark.range(21).groupBy().sum().first()[0]",
 }
 
 
@@ -33,7 +33,7 @@ def _seconds_to_answer(command: list[str], folder: Path) -> float:
 def measure(folder: Path, rounds: int) -> None:
     print("\n| startup | emberglass, ms | pyspark, times ours |\n|---|--:|--:|")
     for name, program in PROGRAMS.items():
-        (folder / "first.py").write_text(_START + program)
+        (folder / "first.py").write_text(f"{_START}print({program}, flush=True)")
         ours, theirs = [], []
         for _ in range(rounds):
             ours.append(_seconds_to_answer([sys.executable, "-m", "emberglass", "run", "first.py"], folder))

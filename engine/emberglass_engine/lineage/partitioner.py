@@ -4,8 +4,11 @@ import sys
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
-from operator import mod, sub
+from operator import itemgetter, mod, sub
 from typing import Any, NamedTuple
+
+WORTH_NUMPY = 10_000  # keys; for fewer, importing it costs more than it saves
+_PLAIN = frozenset({str, int, float, bool, bytes})
 
 # Strings hash differently in every process except the workers, which all have PYTHONHASHSEED=0.
 # So the driver sets this to a function that has a worker make the call.
@@ -17,17 +20,34 @@ def portable_hash(x: Any) -> int:
     return ask_worker(_hash, x) if ask_worker else _hash(x)
 
 
-def _hash(key: Any) -> int:
+def _hash(key: Any) -> Any:
     if isinstance(key, tuple):
-        mixed = 0x345678
-        for item in key:
-            mixed = (mixed ^ (hash(item) if type(item) in _PLAIN else _hash(item))) * 1000003
-        return (mixed & sys.maxsize) ^ len(key)
+        return _mix([hash(item) if type(item) in _PLAIN else _hash(item) for item in key])
     # Before Python 3.12, hash(None) is an address, which differs between workers.
     return 0 if key is None else hash(key)
 
 
-_PLAIN = frozenset({str, int, float, bool, bytes})
+def _mix(hashes: list[Any]) -> Any:
+    """A tuple's hash from those of its items. Given arrays of hashes, it does many tuples at once."""
+    mixed = 0x345678
+    for each in hashes:
+        mixed = (mixed ^ each) * 1000003
+    return (mixed & sys.maxsize) ^ len(hashes)
+
+
+def _hashes(keys: Sequence[Any]) -> Iterable[int]:
+    kinds = set(map(type, keys))
+    if kinds <= _PLAIN:
+        return map(hash, keys)
+    if kinds != {tuple} or len(keys) < WORTH_NUMPY or len(set(map(len, keys))) > 1 or not keys[0]:
+        return map(_hash, keys)
+    import numpy as np
+
+    columns = (list(map(itemgetter(i), keys)) for i in range(len(keys[0])))
+    mixed: list[int] = _mix(
+        [np.fromiter(_hashes(column), np.int64, len(keys)) for column in columns]
+    ).tolist()
+    return mixed
 
 
 class KeyRanges:
@@ -57,9 +77,8 @@ class Partitioner(NamedTuple):
         if isinstance(function, KeyRanges):
             places = list(function.place(keys))
         else:
-            if function is portable_hash:
-                function = hash if _PLAIN.issuperset(map(type, keys)) else _hash
-            places = list(map(mod, map(function, keys), repeat(self.numPartitions)))
+            hashes = _hashes(keys) if function is portable_hash else map(function, keys)
+            places = list(map(mod, hashes, repeat(self.numPartitions)))
         if len(places) < len(keys):
             raise StopIteration("the partition function raised it")
         return places

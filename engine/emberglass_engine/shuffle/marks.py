@@ -4,8 +4,8 @@ A map task that captured all of its input leaves a mark for each record: its key
 by key, or else the reducer that it went to. From those a reducer can say where its records came from.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from emberglass_engine.events import RecordId
@@ -38,14 +38,12 @@ class Marks:
         arrivals = self._arrivals(reducer)
         return lambda position, _: (arrivals[position],)
 
-    def by_identity(self, reducer: int, arrived: list[Any]) -> Trail:
-        """For a sort, which hands on the very objects that arrived."""
-        if not self.known:
+    def reordered(self, reducer: int, order: Sequence[int] | None) -> Trail:
+        """For a sort: `order` says at which position each result arrived."""
+        if not self.known or order is None:
             return hidden
-        origins: dict[int, deque[RecordId]] = defaultdict(deque)
-        for record, record_id in zip(arrived, self._arrivals(reducer), strict=False):
-            origins[id(record)].append(record_id)
-        return lambda _, record: (origins[id(record)].popleft(),) if origins.get(id(record)) else None
+        arrivals = self._arrivals(reducer)
+        return lambda position, _: (arrivals[order[position]],)
 
     def _arrivals(self, reducer: int) -> list[RecordId]:
         return [record_id for record_id, target in self._marked if target == reducer]

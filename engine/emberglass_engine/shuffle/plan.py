@@ -12,9 +12,10 @@ from emberglass_engine.serializer import batches_of
 from emberglass_engine.shuffle.aggregator import Aggregator, Table
 from emberglass_engine.shuffle.block import Block
 from emberglass_engine.shuffle.marks import Marks
-from emberglass_engine.shuffle.spill import drain, merge_blocks, sort_records
+from emberglass_engine.shuffle.sort import sort_blocks
+from emberglass_engine.shuffle.spill import drain, merge_blocks
 from emberglass_engine.worker.blame import blame
-from emberglass_engine.worker.meter import Trail, hidden, spy
+from emberglass_engine.worker.meter import Trail, spy
 
 if TYPE_CHECKING:
     from emberglass_engine.lineage.partitioner import Partitioner
@@ -153,39 +154,27 @@ class SortByKey(PartitionByKey):
         self.ascending, self.keyfunc = ascending, keyfunc
 
     def reduce_side(self, blocks: Iterator[Block], marks: Marks, partition: int, task: Task) -> Finished:
-        return self._sort(map(self.records, blocks), lambda: marks, partition, task)
+        pairs, order = sort_blocks(blocks, self.keyfunc, self.ascending, task)
+        return pairs, marks.reordered(partition, order)
 
     def in_place(self, rdd: RDD, partition: int, task: Task) -> Finished:
-        def marks() -> Marks:
-            meter = task.watch.meter_of(rdd, partition)
-            return Marks([(meter.step, partition, [partition] * meter.count)] if meter.saw_all else None)
-
-        chunks = task.memory.gauge().chunks(rdd.iterator(partition, task))
-        return self._sort((map(_keyed, chunk) for chunk, _ in chunks), marks, partition, task)
-
-    def _sort(
-        self, chunks: Iterable[Iterable[Any]], marks: Callable[[], Marks], partition: int, task: Task
-    ) -> Finished:
-        trails: list[Trail] = [hidden]
-
-        def follow(arrived: list[Any]) -> None:
-            trails.append(marks().by_identity(partition, arrived))
-
-        keyfunc = self.keyfunc
-        key = (lambda record: keyfunc(record[0])) if keyfunc else itemgetter(0)
-        return sort_records(chunks, key, self.ascending, task, follow), trails[-1]
+        # With no shuffle to cross, a record stays as it is, even if it is a list or has three items.
+        blocks = _columns(map(_keyed, rdd.iterator(partition, task)), task)
+        pairs, order = sort_blocks(blocks, self.keyfunc, self.ascending, task)
+        meter = task.watch.meter_of(rdd, partition)
+        marks = Marks([(meter.step, partition, [partition] * meter.count)] if meter.saw_all else None)
+        return map(itemgetter(1), pairs), marks.reordered(partition, order)
 
     def functions(self) -> tuple[Any, ...]:
         return (self.keyfunc,)
 
 
-def _keyed(record: Any) -> Any:
+def _keyed(record: Any) -> tuple[Any, Any]:
     try:
-        record[0]
+        return record[0], record
     except Exception as error:
         blame(error, record=record, kind="byKey")
         raise
-    return record
 
 
 class RoundRobin(ShufflePlan):

@@ -1,16 +1,15 @@
-"""Merging and sorting more than fits in memory, by spilling to the task's scratch files."""
+"""Merging more than fits in memory, by spilling to the task's scratch files."""
 
 from __future__ import annotations
 
-import heapq
 import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 from operator import mod
 from typing import TYPE_CHECKING, Any
 
-from emberglass_engine.serializer import dump_records, dumps, load_records, read_frames, write_frame
+from emberglass_engine.serializer import dumps, read_frames, write_frame
 from emberglass_engine.shuffle.aggregator import Aggregator, Group, Table
 from emberglass_engine.shuffle.block import Block, scatter
 from emberglass_engine.shuffle.disk_list import DiskList
@@ -52,7 +51,7 @@ def merge_blocks(
                 for bucket, part in scatter(block, list(map(mod, hashes, repeat(_BUCKETS)))).items():
                     if bucket not in buckets:
                         buckets[bucket] = task.temporary_file()
-                    _append(buckets[bucket], [dumps(tuple(part))], task)
+                    append_frames(buckets[bucket], [dumps(tuple(part))], task)
         keys.clear()
 
     for block in blocks:
@@ -73,7 +72,7 @@ def merge_blocks(
         return aggregator.results(keys, tables)
     spill()
     return chain.from_iterable(
-        merge_blocks((Block(*pickle.loads(data)) for data in _consume(path)), aggregator, task, depth + 1)
+        merge_blocks((Block(*pickle.loads(data)) for data in consume(path)), aggregator, task, depth + 1)
         for _, path in sorted(buckets.items())
     )
 
@@ -93,39 +92,11 @@ def _move_giant_groups(tables: list[Table], task: Task) -> bool:
     return True
 
 
-def sort_records(
-    chunks: Iterable[Iterable[Any]],
-    key: Callable[[Any], Any],
-    ascending: bool,
-    task: Task,
-    before_sorting: Callable[[list[Any]], None],
-) -> Iterator[Any]:
-    """A stable sort. Each memory's worth is sorted into a file, and the files are merged."""
-    records: list[Any] = []
-    runs = []
-    gauge = task.memory.gauge()
-    for chunk in chunks:
-        held = len(records)
-        records += chunk
-        if gauge.is_full(len(records) - held):
-            records.sort(key=key, reverse=not ascending)
-            runs.append(task.temporary_file())
-            _append(runs[-1], dump_records(records), task)
-            records = []
-    if not runs:
-        before_sorting(records)
-    records.sort(key=key, reverse=not ascending)
-    if not runs:
-        return iter(records)
-    spilled = (load_records(_consume(path)) for path in runs)
-    return iter(heapq.merge(*spilled, records, key=key, reverse=not ascending))
-
-
-def _append(path: str, frames: Iterable[bytes], task: Task) -> None:
+def append_frames(path: str, frames: Iterable[bytes], task: Task) -> None:
     with open(path, "ab") as file:
         task.spilled_bytes += sum(write_frame(file, data) for data in frames)
 
 
-def _consume(path: str) -> Iterator[bytes]:
+def consume(path: str) -> Iterator[bytes]:
     yield from read_frames(path)
     os.remove(path)

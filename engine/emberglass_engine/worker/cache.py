@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Iterator
-from itertools import chain
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +25,7 @@ class Cache:
 
     def get_or_compute(self, rdd: RDD, partition: int) -> Iterator[Any]:
         batches = self._read(rdd, partition)
-        return rdd.metered(chain.from_iterable(batches), partition, self._task, from_source)
+        return self._task.watch.meter(rdd.step_id, partition, from_source).wrap_lists(batches)
 
     def batches(self, rdd: RDD, partition: int) -> Iterator[list[Any]]:
         batches = self._read(rdd, partition)

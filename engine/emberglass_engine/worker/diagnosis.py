@@ -104,6 +104,8 @@ def _advice_on_shape(message: str, blame: Blame) -> str | None:
         return f"The function is called with {words}."
     if "not iterable" in message and kind in ("flatMap", "flatMapValues", "partition", "indexed"):
         return "The function must return a list, or yield its results. For a single result, return [result]."
+    if kind == "numbers" or message.startswith("TypeError: unsupported operand type(s) for +: 'int' and"):
+        return "This operation needs numbers. Lines of a file are strings: convert them with .map(float)"
     if "not supported between" in message:
         return "To be ordered, all keys must be of types that can be compared with each other."
     return None

@@ -30,7 +30,7 @@ from emberglass_engine.worker.task import Task
 
 _RECURSION_LIMIT = 20_000  # an iterator calls its parent's, all the way up a long lineage
 # Tasks make millions of objects and few cycles; at the usual rate, collecting takes a third of the time.
-_GC_THRESHOLDS = (500_000, 50, 100)
+_BYTES_PER_UNCOLLECTED_OBJECT = 1000
 
 
 class Executor:
@@ -43,6 +43,7 @@ class Executor:
         self._imports = Imports()
         self._output = TaskOutput(self._print)
         self._sharing = False
+        gc.set_threshold(self.setup.memory // _BYTES_PER_UNCOLLECTED_OBJECT + 1, 50, 100)
         state.files_folder = self.setup.files_folder
 
     def serve(self) -> None:
@@ -115,7 +116,6 @@ def main() -> None:
     attach.activate("embedded")
     sys.setrecursionlimit(_RECURSION_LIMIT)
     gc.freeze()
-    gc.set_threshold(*_GC_THRESHOLDS)
     try:
         Executor(inbox, outbox).serve()
     except (EOFError, BrokenPipeError):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 _FIRST_CHECK = 128  # records; a classroom job ends before memory is ever measured
@@ -44,7 +44,8 @@ class Gauge:
         for first in records:
             size = self._chunk
             self._chunk = min(2 * size, _LONGEST_CHUNK)
-            yield chain((first,), islice(records, size - 1)), size
+            yield (first,), 0
+            yield islice(records, size - 1), size
 
     @property
     def is_large(self) -> bool:
@@ -52,6 +53,8 @@ class Gauge:
 
     def is_full(self, added: int) -> bool:
         """If it says so, the caller must let go of what it holds."""
+        if not added:
+            return False
         self._held += added
         self._unmeasured += added
         if self._unmeasured <= _FIRST_CHECK and not self._ceiling:

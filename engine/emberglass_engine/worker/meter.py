@@ -21,6 +21,8 @@ Origins = tuple[RecordId, ...] | None
 # Given a record and its position in the step's output, says which records it came from.
 Trail = Callable[[int, Any], Origins]
 
+_RANGE_ITERATOR = type(iter(range(0)))
+
 
 def hidden(position: int, record: Any) -> Origins:
     return None
@@ -44,8 +46,6 @@ def spy(records: Iterator[Any], see: Callable[[Any], None], limit: int) -> Itera
 class Meter:
     """On one step's output, for one partition."""
 
-    __slots__ = ("_limit", "_same", "_ticks", "_trail", "captured", "counted", "open", "partition", "step")
-
     def __init__(self, step: int, partition: int, trail: Trail, limit: int) -> None:
         self.step, self.partition = step, partition
         self.counted = 0  # by a loop that does its own counting
@@ -53,10 +53,26 @@ class Meter:
         self.open = limit > 0  # until a record passes that it has no room for
         self._trail, self._limit = trail, limit
         self._ticks = repeat(True, sys.maxsize)
+        self._unread: Iterable[Any] = ()
         self._same = self
 
     def wrap(self, records: Iterator[Any]) -> Iterator[Any]:
+        if type(records) is _RANGE_ITERATOR and not self.open and not self.count:
+            self.counted, self._unread = length_hint(records), records
+            return records
         return compress(spy(records, self.see, self._limit + 1) if self.open else records, self._ticks)
+
+    def wrap_lists(self, lists: Iterable[Sequence[Any]]) -> Iterator[Any]:
+        """The records of lists or ranges, whose own iterators know how many are left."""
+        if self.open:
+            return self.wrap(chain.from_iterable(lists))
+
+        def begin(records: Sequence[Any]) -> Iterator[Any]:
+            self.counted += len(records)
+            self._unread = iter(records)
+            return self._unread
+
+        return chain.from_iterable(map(begin, lists))
 
     def wrap_batches(self, batches: Iterable[list[Any]]) -> Iterator[list[Any]]:
         return (list(self.wrap(iter(batch))) for batch in batches)
@@ -74,7 +90,8 @@ class Meter:
 
     @property
     def count(self) -> int:
-        return self._same.counted + sys.maxsize - length_hint(self._same._ticks)
+        meter = self._same
+        return meter.counted - length_hint(meter._unread) + sys.maxsize - length_hint(meter._ticks)
 
     @property
     def saw_all(self) -> bool:

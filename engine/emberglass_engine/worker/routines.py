@@ -1,5 +1,6 @@
 """The per-partition halves of the API's operations. Apart, so that workers need not import pyspark."""
 
+import functools
 import heapq
 import pickle
 import random
@@ -9,8 +10,9 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, count, islice, repeat
 from operator import gt, length_hint
-from typing import Any
+from typing import Any, NamedTuple
 
+from emberglass_engine.serializer import batches_of
 from emberglass_engine.shuffle.aggregator import Combine
 from emberglass_engine.worker.blame import blame
 from emberglass_engine.worker.record_text import record_text
@@ -143,10 +145,43 @@ def histogram(edges: Sequence[Any], width: float | None, records: Records) -> li
     return [[*counts[:-2], counts[-2] + counts[-1]]]
 
 
-def moments(records: Records) -> list[Any]:
-    from pyspark.statcounter import StatCounter
+class Moments(NamedTuple):
+    """What a StatCounter holds, worked out without importing NumPy or calling it for every number."""
 
-    return [StatCounter(records)]
+    n: int
+    mean: Any
+    squares: Any  # the sum of squared distances from the mean
+    extremes: list[Any]  # the least and the greatest are among these
+
+    def counter(self) -> Any:
+        from pyspark.statcounter import StatCounter
+
+        counter = StatCounter(self.extremes)
+        counter.n, counter.mu, counter.m2 = self.n, self.mean, self.squares
+        return counter
+
+
+def moments(records: Records) -> list[Moments]:
+    """Welford's method."""
+    n, mean, squares, extremes = 0, 0.0, 0.0, []
+    for batch in batches_of(records, 4096):
+        for value in batch:
+            try:
+                distance = value - mean
+            except Exception as error:
+                blame(error, record=value, kind="numbers")
+                raise
+            n += 1
+            mean += distance / n
+            squares += distance * (value - mean)
+        # The mean is NaN once a NaN has passed, and only NumPy's maximum keeps one.
+        if set(map(type, batch)) <= {int, float} and mean == mean:
+            extremes += [min(batch), max(batch)]
+        else:
+            import numpy as np
+
+            extremes += [functools.reduce(pick, batch) for pick in (np.minimum, np.maximum)]
+    return [Moments(n, mean, squares, extremes)]
 
 
 def page(start: int, size: int, records: Records) -> list[tuple[int, tuple[str, ...]]]:
