@@ -35,7 +35,7 @@ class Storage(NamedTuple):
 
 class RDD:
     ids = count()  # a new context starts again from zero
-    _DRIVER_ONLY: tuple[str, ...] = ("steps", "name")
+    _DRIVER_ONLY: tuple[str, ...] = ("steps", "name", "partitioner")
 
     # PySpark moves records in batches, which shows in the results of repartition and cartesian.
     batch_size = AUTOMATIC
