@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from pyspark.errors import PySparkException
 from pyspark.sql import types as T
-from pyspark.sql.connect import proto
 
 V = TypeVar("V")
 
@@ -23,6 +22,7 @@ class Catalog:
         # Sail hands a query's rewritten text back as the DataFrame's plan, so it comes by again.
         self.original_text: dict[str, str] = {}
         self._remembered: dict[Hashable, Any] = {}
+        self._failures = 0
 
     @property
     def ansi(self) -> bool:
@@ -34,7 +34,9 @@ class Catalog:
         if found is None:
             if len(self._remembered) > _MOST_REMEMBERED:
                 self.forget()
-            found = self._remembered[key] = find()
+            failures, found = self._failures, find()
+            if self._failures == failures:  # the server may only have been interrupted
+                self._remembered[key] = found
         return found
 
     def forget(self) -> None:
@@ -44,8 +46,9 @@ class Catalog:
     def fields(self, relation: Any) -> list[T.StructField]:
         """The columns of an already rewritten relation: none if it is an error, which Sail will report."""
         try:
-            return list(self.session.client._analyze(method="schema", plan=proto.Plan(root=relation)).schema)
+            return list(self.session.client.schema_of(relation))
         except PySparkException:
+            self._failures += 1
             return []
 
 

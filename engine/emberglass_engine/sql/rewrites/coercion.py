@@ -9,7 +9,7 @@ from emberglass_engine.sql.rewrites.tree import DOUBLE, LONG, NULL, STRING
 BITS: dict[type, int] = {T.ByteType: 8, T.ShortType: 16, T.IntegerType: 32, T.LongType: 64}
 FLOATING = (T.FloatType, T.DoubleType)
 _DIGITS = {8: 3, 16: 5, 32: 10, 64: 20}
-_DAYS_AND_TIMES = [T.DateType, T.TimestampNTZType, T.TimestampType]
+_DAYS_AND_TIMES: list[type] = [T.DateType, T.TimestampNTZType, T.TimestampType]
 
 
 def as_decimal(kind: T.DataType) -> T.DecimalType:

@@ -19,6 +19,7 @@ _FIXED: dict[str, T.DataType] = {
     "grouping": T.ByteType(),
 }
 _AS_FIRST_ARGUMENT = {"ALIAS", "OVER", "MODIFIED", "lag", "lead", "nth_value", "min", "max", "first", "last"}
+_CONSTANT = {"LITERAL", "CONSTANT", "CAST", "array", "map", "schema_of_json", "negative"}
 _PLAIN_TYPES = {kind.simpleString(): kind for kind in (BOOLEAN, DATE, DOUBLE, FLOAT, INT, LONG, STRING)}
 
 
@@ -71,9 +72,9 @@ def _ask(node: Expr) -> T.DataType | None:
         if part.op == "LAMBDA":
             return part.with_args(as_column(part.args[0], bound | set(part.detail)))
         inside = list(part.walk())
-        if all(each.op.islower() or each.op in ("LITERAL", "CONSTANT", "CAST") for each in inside):
-            if len(inside) < 12 and any(each.op.isupper() for each in inside) and "count" not in part.op:
-                return part
+        # Some functions take only constants, and their types depend on the values.
+        if all(each.op in _CONSTANT for each in inside):
+            return part
         if part.op == "ALIAS" or any(each.op == "VARIABLE" and each.detail[0] in bound for each in inside):
             return part.with_args(*(as_column(arg, bound) for arg in part.args))
         columns.append(part.type)

@@ -69,7 +69,7 @@ def regexp_instr(text: str, pattern: str) -> int:
 def split(text: str, pattern: str, limit: int) -> list[str]:
     if not pattern and text:
         return list(text) if not 0 < limit < len(text) else [*text[: limit - 1], text[limit - 1 :]]
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for match in java_regex.matches(pattern, text):
         if len(parts) == limit - 1:
             break

@@ -114,7 +114,7 @@ def compiled(pattern: str) -> "regex.Pattern[str]":
     try:
         return regex.compile(Translation(pattern).python, regex.V1)
     except regex.error as error:
-        raise ValueError(f"{pattern!r} is not a valid regular expression: {error.msg}.") from None
+        raise ValueError(f"{pattern!r} is not a valid regular expression: {error}.") from None
 
 
 def can_match_nothing(pattern: str) -> bool:

@@ -23,7 +23,8 @@ def with_sparks_listings(sql: Callable[..., Any]) -> Callable[..., Any]:
             return session.createDataFrame(rows, "col_name string, data_type string, comment string")
         result = sql(session, sqlQuery, *args, **kwargs)
         if show := _SHOW.match(text):
-            return result.selectExpr(*_COLUMNS.get(show[1].upper(), ["name AS namespace"]))
+            listed = result.selectExpr(*_COLUMNS.get(show[1].upper(), ["name AS namespace"]))
+            return session.createDataFrame(listed.collect(), listed.schema)
         return result
 
     return run

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pyspark.sql import types as T
 
 from emberglass_engine.sql.rewrites.java import double_text
-from emberglass_engine.sql.rewrites.tree import Expr
+from emberglass_engine.sql.rewrites.tree import Expr, words
 
-INFIX = {op: op for op in ["+", "-", "*", "/", "%", "&", "|", "^", "<", "<=", ">", ">=", "<=>", "div"]} | {"==": "=", "and": "AND", "or": "OR"}
+INFIX = {op: op for op in words("+ - * / % & | ^ < <= > >= <=> div")} | {"==": "=", "and": "AND", "or": "OR"}
 GENERATORS = {
     *("explode", "explode_outer", "posexplode", "posexplode_outer", "inline", "inline_outer"),
     *("stack", "json_tuple", "window", "session_window"),
@@ -45,6 +45,7 @@ _FORMATS = {
     "from_csv": "from_csv({0})",
     "shuffle": "shuffle({0})",
     "uuid": "uuid()",
+    "try_make_timestamp": "try_make_timestamp({0}, {1}, {2}, {3}, {4}, {5})",
     "first": "first({0})",
     "last": "last({0})",
     "first_value": "first_value({0})",
@@ -54,8 +55,15 @@ _FORMATS = {
     "VARIABLE": "namedlambdavariable()",
     "ALIAS": "{0}",
 }
-_UPPER_CASE = ["acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "cos", "cosh", "cot", "csc", "degrees", "e", "exp", "expm1", "floor", "hypot", "log", "log10", "log1p", "log2", "pi", "power", "radians", "rank", "dense_rank", "percent_rank", "regexp", "regexp_like", "rlike", "sec", "signum", "sin", "sinh", "spark_partition_id", "sqrt", "tan", "tanh"]
-_RENAMED = {"array_agg": "collect_list", "curdate": "current_date"} | {op: op.upper() for op in _UPPER_CASE}
+_TRIMS = {"trim": "BOTH", "ltrim": "LEADING", "rtrim": "TRAILING"}
+_UPPER_CASE = words("""
+    acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh cot csc degrees e exp expm1 floor hypot log
+    log10 log1p log2 pi power radians rank dense_rank percent_rank regexp regexp_like rlike sec signum sin
+    sinh spark_partition_id sqrt tan tanh
+""")
+_RENAMED = {"array_agg": "collect_list", "curdate": "current_date", "dateadd": "date_add"} | {
+    op: op.upper() for op in _UPPER_CASE
+}
 # A function's full number of arguments, and the values of the last ones when they are left out.
 _DEFAULTS = {
     **dict.fromkeys(("round", "bround"), (2, ["0"])),
@@ -78,20 +86,7 @@ _DEFAULTS = {
 # Sail names these otherwise, so they get an alias even where no rule changes them.
 _MISNAMED = {
     *_DEFAULTS.keys() - {"round"},
-    *(
-        "!=",
-        "<=>",
-        "div",
-        "in",
-        "between",
-        "isnull",
-        "isnotnull",
-        "like",
-        "if",
-        "extract",
-        "array_agg",
-        "trim",
-    ),
+    *words("!= <=> div in between isnull isnotnull like if extract array_agg trim try_make_timestamp"),
     *("OVER", "MODIFIED", "LAMBDA", "OTHER"),
 }
 
@@ -174,6 +169,8 @@ def text_of(node: Expr) -> str:
         return f"({args[0]} IN ({', '.join(args[1:])}))"
     if node.op == "when":
         return case_text(args)
+    if node.op in _TRIMS and len(args) == 2:
+        return f"TRIM({_TRIMS[node.op]} {args[0]} FROM {args[1]})"
     if node.op == "log" and len(args) == 1:
         return f"LOG(E(), {args[0]})"
     if node.op == "negative" and node.detail:  # called by name, as the DataFrame API does

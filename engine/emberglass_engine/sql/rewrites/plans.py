@@ -1,6 +1,7 @@
 """Walks a Connect plan, and rewrites each relation's expressions with its input's columns in scope."""
 
 from collections.abc import Iterator
+from itertools import starmap
 from typing import Any
 
 from pyspark.sql import types as T
@@ -48,13 +49,14 @@ def _fields(relation: Any) -> list[T.StructField]:
     return catalog().remember(relation.common.plan_id, lambda: catalog().fields(relation))
 
 
-def _without_rows(view: Any) -> Any:
+def _without_rows(place: int, view: Any) -> Any:
     """Questions about a SQL text need only the columns of the DataFrames that it names."""
     if kind_of(view) != "subquery_alias":
         return view
     schema = T.StructType(_fields(view.subquery_alias.input)).json()
     empty = proto.Relation(local_relation=proto.LocalRelation(schema=schema))
-    return proto.Relation(subquery_alias=proto.SubqueryAlias(input=empty, alias=view.subquery_alias.alias))
+    named = proto.SubqueryAlias(input=empty, alias=view.subquery_alias.alias)
+    return proto.Relation(common=proto.RelationCommon(plan_id=-1 - place), subquery_alias=named)
 
 
 class _Relations:
@@ -78,7 +80,7 @@ class _Relations:
             if kind_of(relation) == "sql":
                 from emberglass_engine.sql.rewrites.text.statements import rewrite_sql
 
-                rewrite_sql(relation.sql, [_without_rows(view) for view in references])
+                rewrite_sql(relation.sql, list(starmap(_without_rows, enumerate(references))))
             elif kind_of(relation) in _REWRITTEN:
                 self._rewrite_expressions(relation, aggregated)
             self._by_id[relation.common.plan_id] = relation

@@ -119,6 +119,10 @@ class Expr:
         return call("isnull", self)
 
 
+def words(text: str) -> list[str]:
+    return text.split()
+
+
 def lit(value: Any, kind: T.DataType | None = None) -> Expr:
     if isinstance(value, Expr):
         return value

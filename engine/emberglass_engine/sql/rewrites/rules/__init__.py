@@ -1,13 +1,16 @@
 """The table of rewrites and refusals. Each module adds the rules for one kind of difference."""
 
-# The order matters: arguments are given their types before a function's own rule sees them.
-# ruff: noqa: I001
-from emberglass_engine.sql.rewrites.rules import refusals, arguments
-from emberglass_engine.sql.rewrites.rules import aggregates, arithmetic, casts, collections, conditions
-from emberglass_engine.sql.rewrites.rules import dates, json, regexes, rounding, strings
+from importlib import import_module
+
 from emberglass_engine.sql.rewrites.rules.table import RULES
 
-__all__ = [
-    *("RULES", "aggregates", "arguments", "arithmetic", "casts", "collections", "conditions"),
-    *("dates", "json", "refusals", "regexes", "rounding", "strings"),
-]
+__all__ = ["RULES"]
+
+# A call meets its rules in this order, so its arguments have their types before its own rule sees them.
+_KINDS = (
+    *("refusals", "arguments", "casts", "conditions", "arithmetic", "rounding"),
+    *("strings", "regexes", "json", "dates", "collections", "aggregates"),
+)
+
+for _kind in _KINDS:
+    import_module(f"{__name__}.{_kind}")

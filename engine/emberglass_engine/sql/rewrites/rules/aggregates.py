@@ -23,10 +23,18 @@ from emberglass_engine.sql.rewrites.tree import (
     for_each,
     variable,
     when,
+    words,
 )
 
 AGGREGATES = frozenset(
-    ["any", "any_value", "approx_count_distinct", "approx_percentile", "array_agg", "avg", "bit_and", "bit_or", "bit_xor", "bool_and", "bool_or", "collect_list", "collect_set", "corr", "count", "count_if", "covar_pop", "covar_samp", "every", "first", "first_value", "grouping", "grouping_id", "kurtosis", "last", "last_value", "listagg", "max", "max_by", "mean", "median", "min", "min_by", "mode", "percentile", "percentile_approx", "percentile_cont", "percentile_disc", "regr_avgx", "regr_avgy", "regr_count", "regr_intercept", "regr_r2", "regr_slope", "regr_sxx", "regr_sxy", "regr_syy", "skewness", "some", "std", "stddev", "stddev_pop", "stddev_samp", "string_agg", "sum", "try_avg", "try_sum", "var_pop", "var_samp", "variance"]
+    words("""
+    any any_value approx_count_distinct approx_percentile array_agg avg bit_and bit_or bit_xor bool_and
+    bool_or collect_list collect_set corr count count_if covar_pop covar_samp every first first_value
+    grouping grouping_id kurtosis last last_value listagg max max_by mean median min min_by mode percentile
+    percentile_approx percentile_cont percentile_disc regr_avgx regr_avgy regr_count regr_intercept regr_r2
+    regr_slope regr_sxx regr_sxy regr_syy skewness some std stddev stddev_pop stddev_samp string_agg sum
+    try_avg try_sum var_pop var_samp variance
+""")
 )
 
 
@@ -37,15 +45,16 @@ def checked_sum(node: Expr, value: Expr) -> Expr | None:
     return aggregate("sum", value.cast(WIDE), distinct=node.distinct).cast(LONG)
 
 
-@rule("avg", "mean")
+@rule("avg", "mean", "try_avg")
 def rounded_average(node: Expr, value: Expr) -> Expr | None:
     """Sail cuts off the average of decimals where Spark rounds it."""
     kind = value.type
     if not isinstance(kind, T.DecimalType) or kind.scale > 20:
         return None
-    finer = value.cast(T.DecimalType(min(kind.precision + 1, 38), kind.scale + 1))
+    or_null = node.op == "try_avg"
+    finer = value.cast(T.DecimalType(kind.precision + 1, kind.scale + 1)) if kind.precision < 34 else value
     result = T.DecimalType(min(kind.precision + 4, 38), kind.scale + 4)
-    return aggregate("avg", finer, distinct=node.distinct).cast(result)
+    return aggregate(node.op, finer, distinct=node.distinct).cast(result, or_null=or_null)
 
 
 @rule("percentile_approx", "approx_percentile")

@@ -1,5 +1,6 @@
 """Arithmetic in Spark's types, where a whole number that overflows is an error."""
 
+import math
 import operator
 from decimal import Decimal
 
@@ -163,3 +164,9 @@ def _null_over_zero(node: Expr) -> Expr:
     if node.op in "+-*" or any(is_constant) or left.op == "count":
         return node
     return once(left, lambda x: node.with_args(x, when(call("isnotnull", x), right)))
+
+
+@rule("log2")
+def binary_logarithm(node: Expr, value: Expr) -> Expr:
+    """The JVM has no log2, so Spark divides, and floor(log2(x)) can see the difference."""
+    return call("ln", value) / math.log(2)

@@ -17,6 +17,7 @@ from emberglass_engine.sql.rewrites.tree import (
     FLOAT,
     LONG,
     STRING,
+    TIMESTAMP,
     Expr,
     call,
     element_type,
@@ -64,6 +65,10 @@ def cast(node: Expr, value: Expr) -> Expr | None:
     if isinstance(source, T.DayTimeIntervalType) and type(to) in BITS:
         seconds = value.cast(T.DayTimeIntervalType()).cast(LONG)
         return call("div", seconds, _SECONDS_IN[source.endField]).cast(to)
+    if source == TIMESTAMP and isinstance(to, T.TimestampNTZType):
+        return call("from_utc_timestamp", value, call("current_timezone")).cast(to)
+    if source == STRING and isinstance(to, T.NumericType) and not catalog().ansi and type(to) not in BITS:
+        return value.cast(to, or_null=True)
     if source == STRING and to == BOOLEAN and (or_null or not catalog().ansi):
         return once(
             value, lambda x: when(call("in", call("lower", call("trim", x)), *_TRUTHS), node.with_args(x))
@@ -73,9 +78,9 @@ def cast(node: Expr, value: Expr) -> Expr | None:
             f"[DATATYPE_MISMATCH] A {source.simpleString()} cannot be cast to a date. For 20240131, use "
             "to_date(x.cast('string'), 'yyyyMMdd'); for days since 1970, date_from_unix_date(x)."
         )
-    if isinstance(to, T.ArrayType) and to.elementType == STRING:
-        if isinstance(element_type(value), (*FLOATING, T.ArrayType, T.StructType, T.MapType)):
-            return for_each(value, lambda item: convert(item, STRING)).typed(to)
+    prints_otherwise = isinstance(element_type(value), (*FLOATING, T.ArrayType, T.StructType, T.MapType))
+    if isinstance(to, T.ArrayType) and to.elementType == STRING and prints_otherwise:
+        return for_each(value, lambda item: convert(item, STRING)).typed(to)
     return None
 
 

@@ -2,6 +2,7 @@
 
 from pyspark.sql import types as T
 
+from emberglass_engine.sql.rewrites.catalog import catalog
 from emberglass_engine.sql.rewrites.coercion import common_type
 from emberglass_engine.sql.rewrites.rules.casts import convert, unify
 from emberglass_engine.sql.rewrites.rules.table import rule
@@ -143,3 +144,8 @@ def map_zip_with(node: Expr, left: Expr, right: Expr, function: Expr) -> Expr | 
         return call("map_from_arrays", keys, values)
 
     return once(left, lambda a: once(right, lambda b: zipped(a, b))) if function.op == "LAMBDA" else None
+
+
+@rule("element_at")
+def null_past_the_end(node: Expr, whole: Expr, key: Expr) -> Expr | None:
+    return None if catalog().ansi else call("try_element_at", whole, key)

@@ -50,6 +50,15 @@ def days_between(node: Expr, end: Expr, start: Expr) -> Expr:
     return node.cast(INT)
 
 
+@rule("timestampdiff", "datediff", "date_diff")
+def whole_units_between(node: Expr, unit: Expr, start: Expr, end: Expr) -> Expr:
+    """Days and longer units go by the local clock."""
+    ends = [each if each.is_a(T.TimestampNTZType) else convert(each, TIMESTAMP) for each in (start, end)]
+    if str(unit.value or unit.source).lower() in ("day", "week", "month", "quarter", "year"):
+        ends = [convert(each, T.TimestampNTZType()) for each in ends]
+    return node.with_args(unit, *ends)
+
+
 @rule("trunc")
 def trunc(node: Expr, day: Expr, unit: Expr) -> Expr | None:
     return null(DATE) if isinstance(unit.value, str) and unit.value.lower() not in _TRUNCATIONS else None

@@ -1,12 +1,17 @@
 """What Sail lacks or answers otherwise, and no rewrite can mend."""
 
+import regex
 from pyspark.sql import types as T
 
 from emberglass_engine.errors import needs_real_spark
 from emberglass_engine.sql.rewrites.rules.table import rule
-from emberglass_engine.sql.rewrites.tree import Expr
+from emberglass_engine.sql.rewrites.tree import Expr, words
 
-_FUNCTIONS = ["collation", "from_xml", "schema_of_xml", "histogram_numeric", "sentences", "java_method", "reflect", "try_reflect", "session_window", "is_valid_variant", "unwrap_udt", "input_file_block_length", "input_file_block_start", "st_asbinary", "st_geogfromwkb", "st_geomfromwkb", "st_setsrid", "st_srid", "try_make_interval"]
+_FUNCTIONS = words("""
+    from_xml schema_of_xml histogram_numeric sentences java_method reflect try_reflect
+    session_window is_valid_variant unwrap_udt input_file_block_length input_file_block_start st_asbinary
+    st_geogfromwkb st_geomfromwkb st_setsrid st_srid try_make_interval
+""")
 _SKETCHES = [
     *(f"kll_{step}_agg_{kind}" for step in ("sketch", "merge") for kind in ("bigint", "double", "float")),
     *(f"tuple_sketch_agg_{kind}" for kind in ("double", "integer")),
@@ -23,22 +28,16 @@ def missing_function(node: Expr, *args: Expr) -> None:
     raise needs_real_spark(f"The function {node.op}")
 
 
-@rule("schema_of_csv")
-def schema_of_quoted_csv(node: Expr, line: Expr, *options: Expr) -> None:
-    if '"' in str(line.value):
-        raise needs_real_spark("schema_of_csv of a line with quotes")
-
-
 @rule("hash", "xxhash64")
 def hash_of_decimal(node: Expr, *args: Expr) -> None:
     if any(arg.is_a(T.DecimalType) for arg in args):
         raise needs_real_spark(f"{node.op} of a decimal")
 
 
-@rule("try_avg")
-def average_that_may_overflow(node: Expr, value: Expr) -> None:
-    if isinstance(value.type, T.DecimalType) and value.type.precision > 34:
-        raise needs_real_spark("try_avg of a decimal with more than 34 digits")
+@rule("date_format", "from_unixtime")
+def name_of_the_zone(node: Expr, moment: Expr, pattern: Expr) -> None:
+    if "z" in regex.sub("'[^']*'", "", pattern.value if isinstance(pattern.value, str) else ""):
+        raise needs_real_spark("The pattern letter z (XXX gives the offset, and VV the zone)")
 
 
 def refuse_relation(kind: str) -> None:

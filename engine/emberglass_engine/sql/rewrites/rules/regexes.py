@@ -67,7 +67,8 @@ def regexp_replace(node: Expr, text: Expr, pattern: Expr, replacement: Expr, pos
         groups = _valid(java_regex.compiled, pattern.value).groups if isinstance(pattern.value, str) else 9
         if any(type(piece) is int and piece > groups for _, piece in pieces):
             raise IllegalArgumentException(
-                f"The replacement {replacement.value!r} names a group that the pattern lacks. Write a plain $ as \\$."
+                f"The replacement {replacement.value!r} names a group that the pattern lacks. "
+                "Write a plain $ as \\$."
             )
         rust = "".join(
             f"${{{piece}}}" if is_group else piece.replace("$", "$$") for is_group, piece in pieces

@@ -8,7 +8,7 @@ from emberglass_engine.sql.rewrites.coercion import FLOATING
 from emberglass_engine.sql.rewrites.rules.casts import convert
 from emberglass_engine.sql.rewrites.rules.rounding import round_half
 from emberglass_engine.sql.rewrites.rules.table import in_python, rule
-from emberglass_engine.sql.rewrites.tree import INT, STRING, Expr, call, for_each, lit, once, when
+from emberglass_engine.sql.rewrites.tree import INT, STRING, Expr, call, for_each, lit, null, once, when
 
 
 @rule("initcap")
@@ -115,6 +115,34 @@ def to_csv(node: Expr, row: Expr, *options: Expr) -> Expr | None:
         return when(call("isnotnull", x), node.with_args(call("struct", *cells), *options))
 
     return once(row, printed)
+
+
+@rule("parse_url", "try_parse_url")
+def parse_url(node: Expr, url: Expr, *rest: Expr) -> Expr:
+    """Java takes no address that has a space or the like in it."""
+
+    def parsed(x: Expr) -> Expr:
+        error = call("raise_error", call("concat", "[INVALID_URL] This is not a valid URL: ", x))
+        invalid = null(STRING) if node.op == "try_parse_url" else error.cast(STRING)
+        return when(call("rlike", x, r'[\s"<>\\^`{|}]'), invalid, node.with_args(x, *rest))
+
+    return once(url, parsed).typed(STRING)
+
+
+@rule("collation")
+def collation(node: Expr, text: Expr) -> Expr | None:
+    """Sail has only the default one."""
+    return lit("SYSTEM.BUILTIN.UTF8_BINARY") if text.type == STRING else None
+
+
+@rule("schema_of_csv")
+def schema_of_csv(node: Expr, line: Expr, *options: Expr) -> Expr | None:
+    """Quotes do not make a number a text."""
+    if not isinstance(line.value, str):
+        return None
+    return node.with_args(
+        lit(regex.sub(r'(?<![^,;|\t])"([^",;|\t]+)"(?![^,;|\t])', r"\1", line.value)), *options
+    )
 
 
 @rule("conv")

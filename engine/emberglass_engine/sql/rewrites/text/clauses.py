@@ -209,7 +209,7 @@ def _select_sort_keys(scope: "Scope") -> None:
     names = [scope.name_of(item) for item in items]
     if not missing or None in names or select.args.get("distinct"):
         return
-    aliases, hidden = _aliased(items), []
+    aliases, hidden = _aliased(items), list[Any]()
     for ordered in order.expressions:
         key = ordered.this
         if key.is_int or (isinstance(key, exp.Column) and not key.table and key.name.lower() in aliases):

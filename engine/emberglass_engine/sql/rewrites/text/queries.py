@@ -35,7 +35,7 @@ class Queries:
         """The columns of a query, with the WITH clauses that are visible at a place in the statement."""
         while at is not None:
             visible = at.args.get("with_") and at.args["with_"].expressions
-            if isinstance(at, exp.CTE):
+            if at.key == "cte":
                 visible, at = at.parent.expressions[: at.index], at.parent.parent
             if visible:
                 text = f"WITH {', '.join(map(generate, visible))} SELECT * FROM ({text})"
@@ -170,9 +170,23 @@ class Scope:
         return result
 
     def reader(self, results_first: bool = False) -> Reader:
-        return Reader(
-            lambda parts: self._column(parts, results_first), _subquery_type, self._queries.parameters
-        )
+        """Its columns may be the results selected so far, which ORDER BY prefers to those of FROM."""
+        results = dict(self._results)
+
+        def column(parts: tuple[str, ...]) -> Expr:
+            result = results.get(parts[0].lower()) if len(parts) == 1 else None
+
+            def find_type() -> T.DataType | None:
+                given = None if result and results_first else self._type(parts)
+                return given or (result.type if result else None)
+
+            def parent() -> Expr | None:
+                whole = look_up(parts[:-1], self.fields) if len(parts) > 1 else None
+                return column(parts[:-1]) if isinstance(whole, T.StructType | T.ArrayType) else None
+
+            return Expr("COLUMN", detail=parts, find_type=find_type, find_parent=parent)
+
+        return Reader(column, _subquery_type, self._queries.parameters)
 
     def name_of(self, item: Any) -> str | None:
         return names.column_name(self.reader().read(item))
@@ -198,26 +212,12 @@ class Scope:
     def fields(self) -> Fields:
         return self.columns()
 
-    def _column(self, parts: tuple[str, ...], results_first: bool) -> Expr:
-        def parent() -> Expr | None:
-            is_field = len(parts) > 1 and isinstance(
-                look_up(parts[:-1], self.fields), T.StructType | T.ArrayType
-            )
-            return self._column(parts[:-1], False) if is_field else None
-
-        return Expr(
-            "COLUMN", detail=parts, find_type=lambda: self._type(parts, results_first), find_parent=parent
-        )
-
-    def _type(self, parts: tuple[str, ...], results_first: bool) -> T.DataType | None:
-        result = self._results.get(parts[0].lower()) if len(parts) == 1 else None
-        if result and results_first:
-            return result.type
+    def _type(self, parts: tuple[str, ...]) -> T.DataType | None:
         # In a subquery, a table's name may be one of the enclosing query's.
         found = look_up(parts, self.fields) if len(parts) == 1 or self._outer is None else None
         if found is None and len(parts) > 1:
             found = next((field.dataType for field in self.columns(quote(*parts))), None)
-        return found or (result and result.type) or (self._outer and self._outer._type(parts, False)) or None
+        return found or (self._outer._type(parts) if self._outer else None)
 
 
 def _subquery_type(subquery: Any) -> T.DataType | None:

@@ -7,7 +7,7 @@ import regex
 from pyspark.sql import types as T
 from pyspark.sql.connect import proto
 from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from emberglass_engine.sql.rewrites import messages
 from emberglass_engine.sql.rewrites.catalog import catalog

@@ -22,7 +22,13 @@ _FORMATS = {
     "between": "({0} BETWEEN {1} AND {2})",
     "GET": "{0}[{1}]",
 }
-_SUFFIXES = {T.LongType: "L", T.ShortType: "S", T.ByteType: "Y", T.DoubleType: "D", T.FloatType: "F"}
+_SUFFIXES: dict[type, str] = {
+    T.LongType: "L",
+    T.ShortType: "S",
+    T.ByteType: "Y",
+    T.DoubleType: "D",
+    T.FloatType: "F",
+}
 
 
 def to_sql(node: Expr) -> str:
