@@ -73,6 +73,25 @@ def test_a_task_that_always_kills_its_worker_stops_after_four_attempts(new_conte
     assert sc.range(5).count() == 5
 
 
+def test_random_keys_lose_no_record_when_part_of_their_shuffle_is_made_again(new_context):
+    sc = new_context()
+    seen = sc.accumulator(0)
+    scattered = sc.range(1000).map(lambda x: (random.getrandbits(30), x)).partitionBy(6).values()
+    faults.crash_task(5, last_stage=True)
+    assert sorted(scattered.map(lambda x: (seen.add(1), x)[1]).collect()) == list(range(1000))
+    assert seen.value == 1000
+
+
+def test_what_earlier_jobs_kept_is_not_mixed_with_a_shuffle_that_came_out_differently(new_context):
+    sc = new_context()
+    scattered = sc.range(1000).map(lambda x: (random.getrandbits(30), x)).partitionBy(2).values()
+    kept, shuffled = scattered.map(abs).cache(), scattered.repartition(2)
+    assert kept.count() == shuffled.count() == 1000
+    faults.kill_worker()
+    for rdd in (scattered, kept, shuffled):
+        assert sorted(rdd.collect()) == list(range(1000))
+
+
 def test_the_calls_for_lessons(new_context):
     sc = new_context()
     rdd = sc.range(10).cache()

@@ -42,7 +42,8 @@ def cached(rdd):
 class Script:
     """Plays the workers' part, and checks the scheduler's invariants after every message."""
 
-    def __init__(self, workers="AB", **options):
+    def __init__(self, workers="AB", deterministic=True, **options):
+        self.deterministic = deterministic
         self.scheduler = DAGScheduler(**options)
         self.log, self.running = [], {}
         for worker in workers:
@@ -73,7 +74,8 @@ class Script:
         )
         report = TaskReport(spec.id, None, () if failure else blocks, failure)
         if not failure and stage.shuffle:
-            report = report._replace(map_status=MapStatus(worker, f"{worker}/{spec.id}", {0: [(0, 1)]}))
+            checksum = 0 if self.deterministic else spec.id
+            report = report._replace(map_status=MapStatus(worker, f"{worker}/{spec.id}", {}, None, checksum))
         elif not failure:
             report = report._replace(result=[result])
         self.send(m.TaskFinished(worker, report))
@@ -239,11 +241,14 @@ def test_a_job_with_no_partitions_ends_at_once():
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
-@given(st.lists(st.tuples(st.sampled_from(["finish", "finish", "finish", "lose", "job"]), st.integers(0, 9))))
-def test_every_job_ends_with_each_result_once_whatever_is_lost_when(moves):
+@given(
+    st.lists(st.tuples(st.sampled_from(["finish", "finish", "finish", "lose", "job"]), st.integers(0, 9))),
+    st.booleans(),
+)
+def test_every_job_ends_with_all_its_results_whatever_is_lost_when(moves, deterministic):
     shared = cached(wide(source(3), 3))
     rdds = [wide(UnionRDD(Step(CALL), [wide(shared), narrow(wide(shared))])), narrow(shared), wide(shared, 4)]
-    script = Script("ABC")
+    script = Script("ABC", deterministic)
     jobs = [script.submit(rdds[0])]
     for turn, (move, choice) in enumerate(moves):
         if move == "job":
@@ -258,4 +263,4 @@ def test_every_job_ends_with_each_result_once_whatever_is_lost_when(moves):
         results = [
             each.partition for each in script.of(m.AcceptReport) if each.job is job and each.report.result
         ]
-        assert sorted(results) == list(job.partitions)
+        assert sorted(results if deterministic else set(results)) == list(job.partitions)

@@ -185,6 +185,8 @@ class Backend:
 
     def _finish(self, job: Job, finish: m.FinishJob) -> None:
         waiter = self._waiters.pop(job)
+        for _, updates in sorted(waiter.final_updates.items()):
+            _add_to_accumulators(updates, waiter)
         waiter.inbox.put(finish._replace(failure=finish.failure or waiter.spoiled))
 
     def _launch(self, launch: m.LaunchTask) -> None:
@@ -222,17 +224,15 @@ class Backend:
         return None
 
     def _accept(self, accepted: m.AcceptReport) -> None:
-        job, updates = accepted.job, accepted.report.accumulator_updates
-        waiter = self._waiters[job]
+        waiter, updates = self._waiters[accepted.job], accepted.report.accumulator_updates
         waiter.inbox.put(accepted)
-        if updates and not job.options.label:
-            try:
-                for key, update in pickle.loads(updates).items():
-                    if key in _accumulatorRegistry:
-                        _accumulatorRegistry[key].add(update)
-            except Exception as error:
-                detail = f"adding a task's total to an accumulator raised {type(error).__name__}: {error}"
-                waiter.spoiled = JobFailure("accumulator", detail)
+        if updates is None or accepted.job.options.label:
+            return
+        if accepted.report.map_status:
+            _add_to_accumulators(updates, waiter)
+        else:
+            # An action's own updates wait for the end of the job, in case a partition has to run again.
+            waiter.final_updates[accepted.partition] = updates
 
     def _tell(self, worker: WorkerProcess, message: object) -> None:
         worker.send_later(message)
@@ -251,6 +251,16 @@ class Backend:
                 worker.kill("was killed, because its task would not stop")
                 worker.kill_deadline = None
         return doomed
+
+
+def _add_to_accumulators(updates: bytes, waiter: JobWaiter) -> None:
+    try:
+        for key, update in pickle.loads(updates).items():
+            if key in _accumulatorRegistry:
+                _accumulatorRegistry[key].add(update)
+    except Exception as error:
+        detail = f"adding a task's total to an accumulator raised {type(error).__name__}: {error}"
+        waiter.spoiled = JobFailure("accumulator", detail)
 
 
 _STOPPED = JobFailure("cancelled", "because the SparkContext was stopped")

@@ -32,6 +32,7 @@ class JobWaiter:
         self.inbox: SimpleQueue[AcceptReport | FinishJob | TaskLine | Unprinted] = SimpleQueue()
         self.results: dict[int, list[Any]] = {}
         self.profiles: list[tuple[int, bytes]] = []
+        self.final_updates: dict[int, bytes] = {}  # of accumulators, by partition
         self.spoiled: JobFailure | None = None  # by something that the scheduler knows nothing of
         self.finished = False
         self._noticed = noticed

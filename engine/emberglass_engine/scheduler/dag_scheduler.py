@@ -17,6 +17,7 @@ from emberglass_engine.scheduler import messages as m
 from emberglass_engine.scheduler.block_tracker import BlockTracker
 from emberglass_engine.scheduler.job import DESCRIPTION, GROUP, Job, JobFailure
 from emberglass_engine.scheduler.map_output_tracker import MapOutputTracker
+from emberglass_engine.scheduler.revisions import Revisions
 from emberglass_engine.scheduler.stage import Stage, cut_into_stages, shuffles_of
 from emberglass_engine.scheduler.task_inputs import preferred_worker, task_inputs
 from emberglass_engine.scheduler.task_scheduler import RunningTask, TaskScheduler
@@ -30,6 +31,7 @@ class DAGScheduler:
     def __init__(self, max_failures: int = 1, max_result_size: int = 0) -> None:
         self._max_failures, self._max_result_size = max_failures, max_result_size
         self.outputs, self.blocks, self.tasks = MapOutputTracker(), BlockTracker(), TaskScheduler()
+        self._revisions = Revisions()
         self.jobs: dict[Job, tuple[int, list[Stage]]] = {}  # id and stages
         self._map_stages: dict[int, Stage] = {}  # of those jobs, by shuffle id
         self._job_ids, self._stage_ids, self._task_ids = count(), count(), count()
@@ -71,6 +73,7 @@ class DAGScheduler:
             *(job_id, call.operation, call.site, tuple(stage.info for stage in stages), call.id),
             *(properties.get(GROUP), properties.get(DESCRIPTION), job.options.label, job.thread),
         )
+        self._drop_stale(job)
         self._announce_skipped(job_id, stages)
         self._submit(stages[-1])
 
@@ -165,18 +168,24 @@ class DAGScheduler:
     def _retire(self, stage: Stage, failure: JobFailure | None, urgent: bool) -> None:
         """No job needs the stage any more."""
         if stage.state != "idle":
-            self.tasks.withdraw(stage)
-            for worker, task in self.tasks.busy.items():
-                if task and task.stage is stage:
-                    self.tasks.busy[worker] = None
-                    self._out.append(m.KillTask(worker, urgent))
-                    self._post(stage, events.TaskEnd, task.id, stage.id, "killed")
+            self._kill_tasks(stage, urgent)
             if stage.submissions:
                 self._post(stage, events.StageCompleted, stage.id, failure and failure.summary)
         stage.state = "idle"
         stage.waiting_children.clear()
         if stage.shuffle:
             del self._map_stages[stage.shuffle.shuffle_id]
+
+    def _drop_stale(self, job: Job) -> None:
+        rdds, stages = self._revisions.take_stale(self.jobs[job][1])
+        for block in [block for rdd in rdds for block in self.blocks.blocks_of(rdd.id)]:
+            self._remove_block(block, "lost")
+        for stage in stages:
+            self._kill_tasks(stage, urgent=False)
+            if stage.shuffle:
+                self._on_shuffle_unreachable(stage.shuffle.shuffle_id)
+            else:
+                stage.outstanding, stage.result_bytes = set(job.partitions), 0
 
     def _abort(self, stage: Stage, failure: JobFailure) -> None:
         for job in list(stage.jobs):
@@ -197,10 +206,18 @@ class DAGScheduler:
         self._out.append(m.LaunchTask(worker, stage, stage.jobs[0], spec))
         self._post(stage, events.TaskStart, task_id, stage.id, partition, attempt, worker)
 
+    def _kill_tasks(self, stage: Stage, urgent: bool) -> None:
+        self.tasks.withdraw(stage)
+        for worker, task in self.tasks.busy.items():
+            if task and task.stage is stage:
+                self.tasks.busy[worker] = None
+                self._out.append(m.KillTask(worker, urgent))
+                self._end_task(task, "killed", None)
+
     def _on_task_finished(self, worker: str, report: TaskReport) -> None:
         task = self.tasks.busy.pop(worker)
         for block in report.blocks:
-            self._on_block_report(worker, block)
+            self._on_block_report(worker, block, killed=task is None)
         if task is None:
             if report.map_status:
                 self._out.append(m.RemoveFiles([report.map_status.path]))
@@ -226,12 +243,16 @@ class DAGScheduler:
         stage.outstanding.discard(task.partition)
         if stage.shuffle and report.map_status:
             self.outputs.register(stage.shuffle.shuffle_id, task.partition, report.map_status)
+            if self._revisions.has_changed(stage.shuffle, task.partition, report.map_status.checksum):
+                for job in self.jobs:
+                    self._drop_stale(job)
+                self._reconsider()
         stage.result_bytes += sum(map(len, report.result or ()))
         if 0 < self._max_result_size < stage.result_bytes:
             self._abort(stage, JobFailure("result_too_large", "the result is too large", stage.info))
             return
         self._out.append(m.AcceptReport(stage.jobs[0], stage.rdd.id, task.partition, report))
-        if not stage.outstanding:
+        if not stage.outstanding and stage.state != "idle":
             self._complete(stage)
 
     def _retry(self, task: RunningTask, allowed: int, failure: JobFailure) -> None:
@@ -282,12 +303,13 @@ class DAGScheduler:
                 self._retry(task, max(MAX_ATTEMPTS, self._max_failures), JobFailure("worker_died", reason))
         self._reconsider()
 
-    def _on_block_report(self, worker: str, report: BlockReport) -> None:
+    def _on_block_report(self, worker: str, report: BlockReport, killed: bool) -> None:
         holder = self.blocks.holder(*report.block)
-        if self.blocks.is_expected(report.block[0]) and holder in (None, worker):
+        wanted = self.blocks.is_expected(report.block[0]) and holder in (None, worker)
+        if wanted and not (killed and holder is None):
             self._update_block(worker, report)
         elif report.change == "stored":
-            # It was unpersisted while the task ran, or another worker was first.
+            # It was unpersisted meanwhile, another worker was first, or its task no longer counts.
             self._out.append(m.TellWorker(worker, DropBlocks(*report.block)))
 
     def _on_blocks_removed(self, rdd_id: int, partition: int | None, why: str) -> None:

@@ -26,6 +26,7 @@ class MapStatus(NamedTuple):
     path: str
     segments: dict[int, list[tuple[int, int]]]  # by reducer: start and end
     marks: tuple[int, int] | None = None  # see shuffle.marks
+    checksum: int = 0
 
 
 class ShuffleInput(NamedTuple):
