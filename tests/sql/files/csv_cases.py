@@ -1,3 +1,5 @@
+from textwrap import dedent
+
 SETUP = """
 def file(data, name="data.csv"):
     path = here / name
@@ -84,10 +86,9 @@ CASES = {
     },
     "mixed columns": read("\n".join(",".join(row) for row in zip(*MIXED, strict=True)), inferSchema=True),
     "a time of day": read("12:30,1:2:3\n", inferSchema=True) + ".dtypes",
-    "a float late in an int column": infer("a\n" + "1\n" * 3 + "1.5\n").replace(
-        "'a\\n", "'a\\n' + '1\\n' * 5000 + '"
-    )
-    + ".agg(F.sum('a'))",
+    "a float late in an int column": r"""
+        spark.read.csv(file('1\n' * 5000 + '1.5'), inferSchema=True).agg(F.sum('_c0'))
+    """,
     "header names": infer('a,A,,b,b,"",NA,c d,e.f\n1,2,3,4,5,6,7,8,9\n', nullValue="NA"),
     "null and empty": read('"",,NA\n"NA", ,x\n'),
     "nullValue": read('"",,NA\n"NA", ,x\n', nullValue="NA"),
@@ -137,10 +138,11 @@ CASES = {
     "failfast": read(BROKEN, "a int, b int", mode="FAILFAST"),
     "failfast is lazy": read(BROKEN, "a int, b int", mode="FAILFAST") + ".columns",
     "enforceSchema": read("a,b\n1,2", "x int, b int", header=True, enforceSchema=False),
-    "a header under other names": read(
-        "a,b\n1,2", "x int not null, y varchar(3)".replace("varchar(3)", "string"), header=True
-    ),
-    "a StructType": "spark.read.schema(T.StructType([T.StructField('a', T.ShortType(), False)])).csv(file('1')).printSchema()",
+    "a header under other names": read("a,b\n1,2", "x int not null, y string", header=True),
+    "a StructType": r"""
+        schema = T.StructType([T.StructField('a', T.ShortType(), False)])
+        spark.read.schema(schema).csv(file('1')).printSchema()
+    """,
     "an array column": read("1", "a array<int>"),
     "formats inferred": read(
         "01/02/2020,1/2/2020 3:04 PM,2020-01-02",
@@ -163,18 +165,81 @@ CASES = {
     ),
     "a missing path": "spark.read.csv(str(here / 'nope.csv'))",
     "an empty folder": "spark.read.csv(str(here))",
-    "largest file first": "file('n\\n1\\n', 'd/a.csv'); file('n\\n2\\n3\\n4\\n', 'd/b.csv'); file('n\\n5\\n6\\n', 'd/c.csv')\nfile('9', 'd/_x'); file('9', 'd/.y'); file('9', 'd/sub/z.csv')\nspark.read.csv(str(here / 'd'), header=True)",
-    "globs and lists": "file('1', 'a.csv'); file('22', 'b.csv'); file('333', 'c.txt')\nspark.read.csv([str(here / '{a,b}.cs?'), 'file://' + str(here / 'c.txt')])",
-    "recursive and filtered": "file('1', 'k=1/a.csv'); file('22', 'x/y/b.csv'); file('333', 'c.txt')\nspark.read.csv(str(here), recursiveFileLookup=True, pathGlobFilter='*.csv')",
-    "gzip": "import gzip\nspark.read.csv(file(gzip.compress(b'a\\n1\\n'), 'x.csv.gz'), header=True, inferSchema=True)",
-    "partition folders": "file('a', 'n=01/d=2020-01-02/s=x%3Ay/f=1.5/p.csv'); file('bb', 'n=__HIVE_DEFAULT_PARTITION__/d=2020-01-03/s=true/f=2/p.csv')\nspark.read.csv(str(here))",
+    "largest file first": r"""
+        file('n\n1\n', 'd/a.csv'); file('n\n2\n3\n4\n', 'd/b.csv'); file('n\n5\n6\n', 'd/c.csv')
+        file('9', 'd/_x'); file('9', 'd/.y'); file('9', 'd/sub/z.csv')
+        spark.read.csv(str(here / 'd'), header=True)
+    """,
+    "globs and lists": r"""
+        file('1', 'a.csv'); file('22', 'b.csv'); file('333', 'c.txt')
+        spark.read.csv([str(here / '{a,b}.cs?'), 'file://' + str(here / 'c.txt')])
+    """,
+    "recursive and filtered": r"""
+        file('1', 'k=1/a.csv'); file('22', 'x/y/b.csv'); file('333', 'c.txt')
+        spark.read.csv(str(here), recursiveFileLookup=True, pathGlobFilter='*.csv')
+    """,
+    "gzip": r"""
+        import gzip
+        spark.read.csv(file(gzip.compress(b'a\n1\n'), 'x.csv.gz'), header=True, inferSchema=True)
+    """,
+    "partition folders": r"""
+        file('a', 'n=01/d=2020-01-02/s=x%3Ay/f=1.5/p.csv')
+        file('bb', 'n=__HIVE_DEFAULT_PARTITION__/d=2020-01-03/s=true/f=2/p.csv')
+        spark.read.csv(str(here))
+    """,
     "basePath": "file('a', 'n=1/p.csv')\nspark.read.option('basePath', str(here)).csv(str(here / 'n=1'))",
-    "several splits": "path = file(''.join(f'{n},{n * 0.5}\\r\\n' for n in range(40)))\nspark.conf.set('spark.sql.files.maxPartitionBytes', '50')\ntry:\n    rows = spark.read.csv(path, inferSchema=True).withColumn('p', F.spark_partition_id()).collect()\nfinally:\n    spark.conf.unset('spark.sql.files.maxPartitionBytes')\nrows",
-    "input_file_name": "df = spark.read.csv(file('1\\n2', 'a b.csv')).filter('_c0 > \"1\"').select('_c0').withColumn('f', F.input_file_name())\n[(row[0], row.f.replace(str(here), '')) for row in df.collect()], df.columns",
-    "input_file_name grouped": "file('1\\n2', 'a.csv')\ndf = spark.read.csv(str(here)).groupBy(F.input_file_name()).count()\ndf.columns, df.first()[1]",
-    "from an RDD": "spark.read.csv(sc.parallelize(['a,b', '1,\"x\\ny\"', '', 'a,b', '2.5,z'], 3), header=True, inferSchema=True)",
-    "load": "spark.read.format('com.databricks.spark.csv').option('HEADER', 'True').option('path', file('a\\n1')).load()",
+    "several splits": r"""
+        path = file(''.join(f'{n},{n * 0.5}\r\n' for n in range(40)))
+        spark.conf.set('spark.sql.files.maxPartitionBytes', '50')
+        try:
+            rows = spark.read.csv(path, inferSchema=True).withColumn('p', F.spark_partition_id()).collect()
+        finally:
+            spark.conf.unset('spark.sql.files.maxPartitionBytes')
+        [tuple(row) for row in rows]
+    """,
+    "input_file_name": r"""
+        df = spark.read.csv(file('1\n2', 'a b.csv')).filter('_c0 > "1"').select('_c0')
+        df = df.withColumn('f', F.input_file_name())
+        [(row[0], row.f.replace(str(here), '')) for row in df.collect()], df.columns
+    """,
+    "input_file_name grouped": r"""
+        df = spark.read.csv(file('1\n2')).groupBy(F.input_file_name()).count()
+        df.columns, df.first()[1]
+    """,
+    "from an RDD": r"""
+        lines = sc.parallelize(['a,b', '1,"x\ny"', '', 'a,b', '2.5,z'], 3)
+        spark.read.csv(lines, header=True, inferSchema=True)
+    """,
+    "load": r"""
+        reader = spark.read.format('com.databricks.spark.csv').option('HEADER', 'True')
+        reader.option('path', file('a\n1')).load()
+    """,
     "text": "spark.read.text(file(b'\\xef\\xbb\\xbfa\\r\\n\\nb\\rc\\xe9'))",
     "whole text": "spark.read.text(file('a\\r\\nb'), wholetext=True)",
     "text with lineSep": "spark.read.text(file('a\\nb||c||'), lineSep='||')",
+    "input_file_name twice": r"""
+        df = spark.read.csv(file('1')).select('*', F.input_file_name()).withColumn('f', F.input_file_name())
+        df.columns, df.filter(F.input_file_name().endswith('data.csv')).count()
+    """,
+    "input_file_name in text": r"""
+        df = spark.read.csv(file('1'))
+        df.createOrReplaceTempView('named')
+        text = "substring_index(input_file_name(), '/', -1) as f"
+        df.selectExpr('*', text), spark.sql(f'select *, {text} from named')
+    """,
+    "from an empty RDD": "spark.read.csv(sc.emptyRDD(), 'a int')",
+    "odd column names": r"""
+        df = spark.read.csv(file('a.b,c d,e`f,é\n1,2,3,4'), header=True, inferSchema=True)
+        df.select('`a.b`', 'c d', 'É').show(); df
+    """,
+    "a join of two reads": r"""
+        df = spark.read.csv(file('1,a\n2,b'), inferSchema=True)
+        other = spark.read.csv(file('2,x', 'other.csv'), 'k int, v string', mode='DROPMALFORMED')
+        df.join(other, df['_c0'] == other.k).select(df['_c1'], other.v)
+    """,
+    "date arithmetic": r"""
+        df = spark.read.csv(file('2020-01-02,2020-03-04 05:06:07'), inferSchema=True)
+        df.select(F.year('_c0'), F.hour('_c1'), F.datediff('_c1', '_c0')).show(); df.show()
+    """,
 }
+CASES = {name: dedent(code) for name, code in CASES.items()}

@@ -1,3 +1,5 @@
+from textwrap import dedent
+
 SETUP = """
 def file(data):
     (here / "data.json").write_bytes(data if isinstance(data, bytes) else data.encode())
@@ -66,6 +68,23 @@ CASES = {
         "h decimal(5,1), i binary, _corrupt_record string",
     ),
     "dateFormat": read('{"a":"02/01/2020","b":1}', "a date, z string", dateFormat="dd/MM/yyyy"),
-    "from an RDD": """spark.read.json(sc.parallelize(['{"b":\\n1}', {'a': 'x'}, '[{"b":2.5}]', 'oops'], 5))""",
-    "from an RDD with a schema": """spark.read.schema('b int').json(sc.parallelize(['{"b":1}', '{"b":2}']))""",
+    "from an RDD": r"""
+        spark.read.json(sc.parallelize(['{"b":\n1}', {'a': 'x'}, '[{"b":2.5}]', 'oops'], 5))
+    """,
+    "from an RDD with a schema": r"""
+        spark.read.schema('b int').json(sc.parallelize(['{"b":1}', '{"b":2}']))
+    """,
+    "from a DataFrame": r"""
+        spark.read.json(spark.createDataFrame([('{"b":1}',), ('{"a":"x"}',)], 'value string'))
+    """,
+    "corrupt records once cached": r"""
+        df = spark.read.json(file('{"a":1}\noops')).cache()
+        df.createOrReplaceTempView('seen')
+        df.filter('_corrupt_record is not null').count(), spark.sql('select _corrupt_record from seen')
+    """,
+    "nested fields": r"""
+        df = spark.read.json(file('{"p":{"n":"a","t":[{"k":1},{"k":2}]}}'))
+        df.printSchema(); df.select('p.n', F.explode('p.t.k')).show()
+    """,
 }
+CASES = {name: dedent(code) for name, code in CASES.items()}

@@ -12,7 +12,13 @@ from emberglass_engine.sql.files.json_format import JsonFormat, Records
 from emberglass_engine.sql.files.options import Options
 from emberglass_engine.sql.files.splits import Split, line_blocks, plan_partitions
 
-DIALECTS = [Dialect(), Dialect(escape='"'), Dialect("::"), Dialect(trim_left=True, trim_right=True), Dialect(quote="")]
+DIALECTS = [
+    Dialect(),
+    Dialect(escape='"'),
+    Dialect("::"),
+    Dialect(trim_left=True, trim_right=True),
+    Dialect(quote=""),
+]
 
 
 def saved(tmp_path, text):
@@ -27,7 +33,9 @@ def test_arrow_cuts_records_as_python_does(dialect):
     records = ["".join(draw.choices(pieces, k=draw.randint(1, 8))) for _ in range(1500)]
     columns, ragged = dialect.columns(pa.array(records), 2)
     rows = [dialect.fields(record) for record in records]
-    assert list(zip(*(column.to_pylist() for column in columns), strict=True)) == [(*row, None)[:2] for row in rows]
+    assert list(zip(*(column.to_pylist() for column in columns), strict=True)) == [
+        (*row, None)[:2] for row in rows
+    ]
     assert ragged.tolist() == [len(row) != 2 for row in rows]
 
 
@@ -50,7 +58,12 @@ def test_every_line_is_read_once_whatever_the_splits_and_blocks(tmp_path, seed):
 def test_multiline_records_span_blocks(tmp_path, size):
     split = saved(tmp_path, 'a,b\r\n"x\r\n\r\ny",2\r\n3,4\r\n"open\r\n5')
     blocks = Dialect().multiline_records(split, "utf-8", None, size)
-    assert [record for block in blocks for record in block.to_pylist()] == ["a,b", '"x\n\ny",2', "3,4", '"open\n5']
+    assert [record for block in blocks for record in block.to_pylist()] == [
+        "a,b",
+        '"x\n\ny",2',
+        "3,4",
+        '"open\n5',
+    ]
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -70,7 +83,9 @@ def test_arrow_reads_json_as_python_does(tmp_path, monkeypatch, seed):
 
     def read():
         schema = format.infer([split], map)
-        return schema, [row for batch in format.read(split, schema, schema.names) for row in batch.to_pylist()]
+        return schema, [
+            row for batch in format.read(split, schema, schema.names) for row in batch.to_pylist()
+        ]
 
     fast = read()
     monkeypatch.setattr(Records, "with_arrow", lambda *_: None)

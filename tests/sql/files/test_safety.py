@@ -86,7 +86,9 @@ def test_the_working_folder_is_never_overwritten(spark, tmp_path, monkeypatch):
 
 
 def test_a_partition_value_stays_inside_the_folder(spark, tmp_path):
-    spark.createDataFrame([(1, "../up")], "n int, s string").write.partitionBy("s").json(str(tmp_path / "out"))
+    spark.createDataFrame([(1, "../up")], "n int, s string").write.partitionBy("s").json(
+        str(tmp_path / "out")
+    )
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"s=..%2Fup", "_SUCCESS"}
     assert spark.read.json(str(tmp_path / "out")).first().s == "../up"
 

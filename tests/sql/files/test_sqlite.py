@@ -29,7 +29,9 @@ def url(tmp_path):
     with closing(sqlite3.connect(tmp_path / "my shop.db")) as database, database:
         declared = ", ".join(f"c{index} {column[0]}" for index, column in enumerate(COLUMNS))
         database.execute(f"create table kinds ({declared})")
-        database.execute(f"insert into kinds values ({','.join('?' * len(COLUMNS))})", [c[1] for c in COLUMNS])
+        database.execute(
+            f"insert into kinds values ({','.join('?' * len(COLUMNS))})", [c[1] for c in COLUMNS]
+        )
         database.execute("create table numbers (n integer)")
         database.executemany("insert into numbers values (?)", [(n,) for n in (*range(10), None)])
     return f"jdbc:sqlite:{tmp_path / 'my shop.db'}"
@@ -42,11 +44,16 @@ def test_types_and_values(spark, url):
 
 
 def test_queries_and_partitions(spark, url):
-    query = spark.read.format("jdbc").options(url=url, query="select max(n) m from numbers;", customSchema="m long")
+    query = spark.read.format("jdbc").options(
+        url=url, query="select max(n) m from numbers;", customSchema="m long"
+    )
     assert query.load().first().m == 9
     parts = spark.read.jdbc(url, "numbers", "n", 0, 9, 3)
     assert [row.n for row in parts.collect()] == [0, 1, 2, None, *range(3, 10)]
-    assert [row.n for row in spark.read.jdbc(url, "numbers", predicates=["n = 7", "n < 1"]).collect()] == [7, 0]
+    assert [row.n for row in spark.read.jdbc(url, "numbers", predicates=["n = 7", "n < 1"]).collect()] == [
+        7,
+        0,
+    ]
 
 
 def test_names_and_values_stay_text(spark, url):

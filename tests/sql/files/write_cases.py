@@ -1,3 +1,5 @@
+from textwrap import dedent
+
 SETUP = r"""
 import re
 out = str(here / "out")
@@ -16,7 +18,8 @@ def kinds():
         "i decimal(12,2), j binary",
     ).withColumn("k", F.col("g").cast("timestamp_ntz")).coalesce(1)
 def nested():
-    rows = [([1, None], {"k": "v"}, (1, None), [(2.0,)]), ([], None, None, None), (None, {}, (None, None), [None])]
+    rows = [([1, None], {"k": "v"}, (1, None), [(2.0,)]), ([], None, None, None)]
+    rows.append((None, {}, (None, None), [None]))
     schema = "a array<int>, m map<string,string>, s struct<x:int,y:int>, l array<struct<z:double>>"
     return spark.createDataFrame(rows, schema).coalesce(1)
 def pairs(*rows):
@@ -26,8 +29,8 @@ def pairs(*rows):
 
 def table(*statements):
     """Each case has the table to itself."""
-    body = "\n".join(f"    {line}" for line in statements[:-1])
-    return f"try:\n{body}\n    answer = unordered({statements[-1]})\nfinally:\n    spark.sql('drop table if exists kept')\nanswer"
+    body = [*statements[:-1], f"answer = unordered({statements[-1]})"]
+    return "\n    ".join(["try:", *body]) + "\nfinally:\n    spark.sql('drop table if exists kept')\nanswer"
 
 
 PEOPLE = "(here / 'p.csv').write_text('n;s\\n1;a\\n2;NA\\n'); path = here / 'p.csv'\n"
@@ -35,9 +38,18 @@ PEOPLE = "(here / 'p.csv').write_text('n;s\\n1;a\\n2;NA\\n'); path = here / 'p.c
 CASES = {
     "csv": "kinds().write.csv(out, header=True); written()",
     "csv quoteAll": "kinds().write.csv(out, header=True, quoteAll=True, nullValue='NA'); written()",
-    "csv dialect": "kinds().write.csv(out, sep=';', escape='\"', emptyValue='E', ignoreLeadingWhiteSpace=False); written()",
-    "csv formats": "kinds().select('f', 'g').write.csv(out, dateFormat='EEE d MMM yy', timestampFormat='yyyy/MM/dd hh:mm a Z'); written()",
-    "csv one column": "spark.createDataFrame([('#a',), (None,), ('',), ('\"',)], 'a string').coalesce(1).write.csv(out); written()",
+    "csv dialect": r"""
+        kinds().write.csv(out, sep=';', escape='"', emptyValue='E', ignoreLeadingWhiteSpace=False)
+        written()
+    """,
+    "csv formats": r"""
+        kinds().select('f', 'g').write.csv(out, dateFormat='EEE d MMM yy', timestampFormat='y/MM/dd hh:mm a Z')
+        written()
+    """,
+    "csv one column": r"""
+        spark.createDataFrame([('#a',), (None,), ('',), ('"',)], 'a string').coalesce(1).write.csv(out)
+        written()
+    """,
     "csv no rows": "pairs().filter('n > 5').write.csv(out, header=True); written()",
     "csv of an array": "nested().write.csv(out)",
     "json": "kinds().write.json(out); written()",
@@ -56,18 +68,49 @@ CASES = {
     "append": "pairs().write.csv(out); pairs((3, 'c')).write.csv(out, mode='append'); written()",
     "overwrite": "pairs().write.json(out); pairs((3, 'c')).write.mode('overwrite').csv(out); written()",
     "ignore": "pairs().write.csv(out); pairs((3, 'c')).write.mode('ignore').csv(out); written()",
-    "dynamic overwrite": "pairs().write.partitionBy('n').csv(out)\npairs((2, 'z')).write.partitionBy('n').option('partitionOverwriteMode', 'dynamic').csv(out, mode='overwrite'); written()",
+    "dynamic overwrite": r"""
+        pairs().write.partitionBy('n').csv(out)
+        pairs((2, 'z')).write.partitionBy('n').option('partitionOverwriteMode', 'dynamic').csv(out, 'overwrite')
+        written()
+    """,
     "parquet": "kinds().write.save(out); written(), spark.read.load(out)",
     "parquet nested": "nested().write.parquet(out); spark.read.parquet(out)",
     "parquet no rows": "pairs().limit(0).write.parquet(out); spark.read.parquet(out)",
-    "parquet int folders": "pairs().write.partitionBy('n').parquet(out); unordered(spark.read.parquet(out).where('n > 1'))",
-    "parquet other folders": "kinds().select('b', 'a', 'f', 'g', 'h').write.partitionBy('a', 'f', 'g', 'h').parquet(out)\nunordered(spark.read.parquet(out))",
-    "parquet one folder": "pairs().write.partitionBy('n').parquet(out); spark.read.parquet(out + '/n=1'), spark.read.option('basePath', out).parquet(out + '/n=1')",
-    "parquet mergeSchema": "pairs().write.parquet(out + '/k=1'); spark.range(1).write.parquet(out + '/k=2')\nspark.read.parquet(out).columns, unordered(spark.read.parquet(out, mergeSchema=True)).answer",
-    "parquet from Arrow": "import pyarrow as pa, pyarrow.parquet as pq\ntable = pa.table({'u': pa.array([1], pa.uint8()), 'c': pa.array(['x']).dictionary_encode(), 't': pa.array([datetime.datetime(2020, 1, 2)], pa.timestamp('ms'))})\npq.write_table(table, out + '.parquet'); pq.write_table(table, out + '.pq', use_deprecated_int96_timestamps=True)\npq.write_table(table, out + '96.parquet', use_deprecated_int96_timestamps=True)\n[spark.read.parquet(out + end) for end in ('.parquet', '.pq', '96.parquet')]",
+    "parquet int folders": r"""
+        pairs().write.partitionBy('n').parquet(out)
+        unordered(spark.read.parquet(out).where('n > 1'))
+    """,
+    "parquet other folders": r"""
+        kinds().select('b', 'a', 'f', 'g', 'h').write.partitionBy('a', 'f', 'g', 'h').parquet(out)
+        unordered(spark.read.parquet(out))
+    """,
+    "parquet one folder": r"""
+        pairs().write.partitionBy('n').parquet(out)
+        spark.read.parquet(out + '/n=1'), spark.read.option('basePath', out).parquet(out + '/n=1')
+    """,
+    "parquet mergeSchema": r"""
+        pairs().write.parquet(out + '/k=1'); spark.range(1).write.parquet(out + '/k=2')
+        spark.read.parquet(out).columns, unordered(spark.read.parquet(out, mergeSchema=True)).answer
+    """,
+    "parquet from Arrow": r"""
+        import pyarrow as pa, pyarrow.parquet as pq
+        moment = pa.array([datetime.datetime(2020, 1, 2)], pa.timestamp('ms'))
+        table = pa.table({'t': moment, 'l': pa.array(['x'], pa.large_string())})
+        pq.write_table(table, out + 'plain.parquet')
+        pq.write_table(table, out + '96.parquet', use_deprecated_int96_timestamps=True)
+        table = table.append_column('u', pa.array([1], pa.uint8()))
+        pq.write_table(table.append_column('c', pa.array(['x']).dictionary_encode()), out + 'odd.parquet')
+        [spark.read.parquet(f'{out}{name}.parquet') for name in ('plain', '96', 'odd')]
+    """,
     "parquet missing": "spark.read.parquet(out)",
-    "parquet overwritten since": "pairs().write.parquet(out); df = spark.read.parquet(out); pairs().write.parquet(out, 'overwrite'); df",
-    "parquet input_file_name": "pairs().write.parquet(out); spark.read.parquet(out).select(F.input_file_name().endswith('.parquet').alias('f'))",
+    "parquet overwritten since": r"""
+        pairs().write.parquet(out); df = spark.read.parquet(out); pairs().write.parquet(out, 'overwrite')
+        df
+    """,
+    "parquet input_file_name": r"""
+        pairs().write.parquet(out)
+        spark.read.parquet(out).select(F.input_file_name().endswith('.parquet').alias('f'))
+    """,
     "orc": "kinds().drop('k').write.orc(out); written(), spark.read.orc(out)",
     "saveAsTable": table("kinds().write.saveAsTable('kept')", "spark.table('kept')"),
     "saveAsTable twice": table(
@@ -105,12 +148,57 @@ CASES = {
     ),
     "a table over a file": PEOPLE
     + table(
-        "spark.sql(f\"create table kept using csv options (path '{path}', header = 'true', inferSchema 'true', sep ';', nullValue 'NA')\")",
+        """options = f"path '{path}', header = 'true', inferSchema 'true', sep ';', nullValue 'NA'" """.strip(),
+        "spark.sql(f'create table kept using csv options ({options})')",
         "spark.table('kept').collect() + [path.exists()]",
     ),
-    "a view over a file": PEOPLE
-    + "spark.sql(f\"create or replace temporary view over (a int, b string) using csv options (path '{path}', sep ';')\")\nspark.table('over')",
+    "a view over a file": PEOPLE + """options = f"path '{path}', sep ';'"\n"""
+    "spark.sql(f'create or replace temporary view over (a int, b string) using csv options ({options})')\n"
+    "spark.table('over')",
     "a path in SQL": PEOPLE + "spark.sql(f\"select t.*, 'from csv.`x`' as c from CSV.`{path}` t\")",
     "a missing path in SQL": "spark.sql(f'select * from parquet.`{out}`')",
-    "insert overwrite directory": "spark.sql(f\"insert overwrite directory '{out}' using csv options (header true) select 1e10 as d\"); written()",
+    "insert overwrite directory": r"""
+        spark.sql(f"insert overwrite directory '{out}' using csv options (header true) select 1e10 as d")
+        written()
+    """,
+    "parquet read again": r"""
+        pairs().write.parquet(out); spark.read.parquet(out).collect()
+        spark.range(1).write.parquet(out, 'overwrite')
+        spark.read.parquet(out)
+    """,
+    "parquet appended to since": r"""
+        pairs().write.parquet(out); df = spark.read.parquet(out); pairs().write.parquet(out, 'append')
+        df.count(), spark.read.parquet(out).count()
+    """,
+    "parquet largest file first": r"""
+        import pyarrow as pa, pyarrow.parquet as pq
+        Path(out).mkdir()
+        for name, size in zip('abc', (1, 900, 300)):
+            pq.write_table(pa.table({'s': [name], 'pad': [str(list(range(size)))]}), f'{out}/{name}.parquet')
+        spark.read.parquet(out).select('s')
+    """,
+    "a table in the catalog": table(
+        "pairs().write.partitionBy('n').saveAsTable('kept')",
+        "table, columns = spark.catalog.getTable('kept'), spark.catalog.listColumns('kept')",
+        "[table.tableType, *((column.name, column.isPartition) for column in columns)]",
+    ),
+    "a cached table": table(
+        "pairs().write.saveAsTable('kept')",
+        "spark.table('kept').cache().count()",
+        "spark.sql(\"insert into kept select 3, 'c'\")",
+        "spark.table('kept')",
+    ),
+    "columns of no type": r"""
+        spark.range(1).select('id', F.lit(None).alias('x')).coalesce(1).write.json(out)
+        written()
+    """,
+    "odd column names": r"""
+        df = pairs().toDF('a.b', 'c d'); df.write.partitionBy('c d').parquet(out)
+        unordered(spark.read.parquet(out))
+    """,
+    "a grouped result": r"""
+        spark.range(9).groupBy((F.col('id') % 2).alias('k')).count().write.csv(out, header=True)
+        unordered(spark.read.csv(out, header=True))
+    """,
 }
+CASES = {name: dedent(code) for name, code in CASES.items()}

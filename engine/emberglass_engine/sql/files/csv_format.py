@@ -154,7 +154,7 @@ class CsvFormat(Format):
     def _names(self, fields: list[str | None]) -> list[str]:
         if len(fields) > self.max_columns:
             raise IllegalArgumentException(
-                f"The first record has {len(fields):,} fields, and maxColumns is {self.max_columns:,}. Is it CSV?"
+                f"The first record has {len(fields):,} fields, and maxColumns is {self.max_columns:,}."
             )
         uses = Counter(field.lower() for field in fields if field)
         return [

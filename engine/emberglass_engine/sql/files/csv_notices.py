@@ -96,13 +96,13 @@ def _rows(format: CsvFormat, schema: pa.Schema, records: list[str], rows: list[R
     for record, row in zip(records, rows, strict=True):
         if any(row[width:]):
             yield (
-                f"has {len(row)} fields in {_short(record)}, and all after the first {width} are dropped. Put "
-                "quotes round a field that holds the separator. mode='FAILFAST' stops at such a row."
+                f"has {len(row)} fields in {_short(record)}, and all after the first {width} are dropped. "
+                "Put quotes round a field that holds the separator. mode='FAILFAST' stops at such a row."
             )
     if width > 1 and not any(rows[-1]):
         yield "has rows of nothing but separators, which are rows of NULL. Drop them with dropna('all')."
     if len(rows) > 2 and re.fullmatch(r"(grand )?(totals?|sum):?", (rows[-1][0] or "").strip(), re.I):
-        yield f"seems to end with totals, {_short(records[-1])}, which Spark reads as one more row. Filter it out."
+        yield f"seems to end with totals, {_short(records[-1])}, which Spark reads as a row. Filter it out."
 
 
 def _unasked_header(format: CsvFormat, field: pa.Field, column: pa.Array, record: str) -> Iterator[str]:
@@ -136,18 +136,15 @@ def _remedy(cells: list[str], kind: pa.DataType) -> str:
         return f"If that means a missing value, add nullValue={cell!r}."
     for form, pattern in _DATES.items():
         if found := re.fullmatch(form + _TIME, cell):
-            time = f" {'h' if found['noon'] else 'H'}:mm{':ss' * bool(found['seconds'])}{' a' * bool(found['noon'])}"
+            minutes = "mm:ss" if found["seconds"] else "mm"
+            time = "" if not found["time"] else f" h:{minutes} a" if found["noon"] else f" H:{minutes}"
             option = "timestampFormat" if found["time"] or pa.types.is_timestamp(kind) else "dateFormat"
             choices = _day_month_orders(pattern.format(found["mark"]), form, cells)
-            return (
-                "Add "
-                + " or ".join(f"{option}={one + time * bool(found['time'])!r}" for one in choices)
-                + "."
-            )
+            return "Add " + " or ".join(f"{option}={one + time!r}" for one in choices) + "."
     if cell != cell.strip():
         return _TRIM
     if _NUMBER.fullmatch(cell) and not re.fullmatch(r"[-+.0-9]*[0-9]", cell):
-        return "Spark takes only plain numbers such as -1234.5: clean the text with regexp_replace, then cast it."
+        return "Spark takes only plain numbers such as -1234.5: clean it with regexp_replace, then cast."
     return "Check the schema against the file. mode='FAILFAST' stops at such a row."
 
 

@@ -1,4 +1,4 @@
-"""`input_file_name()`, which Sail lacks: the scan gains a column, and it is carried up to where it is used."""
+"""`input_file_name()`, which Sail lacks: the scan gains a column, which is carried up to its use."""
 
 from collections.abc import Iterator
 from dataclasses import replace

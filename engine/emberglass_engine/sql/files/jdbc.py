@@ -5,9 +5,8 @@ Reading opens the database read-only. Names are quoted and values are bound, so 
 
 import re
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,10 @@ import pyarrow as pa
 from pyspark.errors import AnalysisException, IllegalArgumentException
 
 from emberglass_engine.errors import needs_real_spark
-from emberglass_engine.sql.files.csv_types import CellTypes
 from emberglass_engine.sql.files.options import Options
 from emberglass_engine.sql.files.printing import as_text
 from emberglass_engine.sql.files.reader import arrow_schema, frame, parse_schema, session_zone
+from emberglass_engine.sql.files.sqlite_scan import SqliteScan, connected
 from emberglass_engine.sql.files.time_parsing import TIMESTAMP, TimeFormats
 from emberglass_engine.storage.paths import local_path
 
@@ -48,45 +47,6 @@ _WRITTEN_AS = {
 }
 
 
-@dataclass(frozen=True)
-class SqliteScan:
-    database: Path
-    source: str
-    schema: pa.Schema
-    # One partition's WHERE clause and the values for its question marks.
-    conditions: list[tuple[str, tuple[int, ...]]]
-    zone: str
-
-    def partitions(self) -> Sequence[Any]:
-        return self.conditions
-
-    def read(self, partition: tuple[str, tuple[int, ...]], needed: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        with _connected(self.database, "ro") as connection:
-            cursor = connection.execute(f"SELECT * FROM {self.source} WHERE {partition[0]}", partition[1])
-            while rows := cursor.fetchmany(20_000):
-                yield pa.record_batch(
-                    list(map(self._column, zip(*rows, strict=True), self.schema)), self.schema
-                )
-
-    def _column(self, values: tuple[Any, ...], field: pa.Field) -> pa.Array:
-        """SQLite lets any cell hold anything, so what is not plainly of the type is converted from its text."""
-        kind, held = field.type, set(map(type, values)) - {type(None)}
-        if (kind, held) in ((pa.string(), {str}), (pa.float64(), {float}), (pa.binary(), {bytes})):
-            return pa.array(values, kind)
-        if held == {int} and (pa.types.is_temporal(kind) or kind == pa.bool_()):
-            numbers = pa.array(values, pa.int64() if kind == pa.bool_() else pa.timestamp("ms", self.zone))
-            return numbers.cast(kind)
-        texts = pa.array([None if value is None else str(value) for value in values], pa.string())
-        column = CellTypes(TimeFormats(self.zone), {}).convert(texts, kind)
-        if column.null_count > texts.null_count:
-            odd = texts.filter(column.is_null()).drop_null()[0].as_py()
-            raise ValueError(
-                f"The SQLite column {field.name} holds {odd!r}, which does not fit its declared type. "
-                f"Choose another type, as in option('customSchema', '{field.name} STRING')."
-            )
-        return column
-
-
 def read(session: Any, given: Mapping[str, str | None], predicates: Sequence[str] = ()) -> Any:
     options = Options("reading from SQLite", given, session.conf.settings)
     database = _database(options)
@@ -97,7 +57,7 @@ def read(session: Any, given: Mapping[str, str | None], predicates: Sequence[str
     if not database.is_file():
         raise AnalysisException(f"[PATH_NOT_FOUND] There is no SQLite database at {database}.")
     custom = {f.name.lower(): f.type for f in parse_schema(session, options.get("customSchema")) or []}
-    with _connected(database, "ro") as connection:
+    with connected(database, "ro") as connection:
         source = _source(connection, table or f"({(query or '').rstrip().rstrip(';')}\n)")
         connection.execute(f"CREATE TEMP VIEW emberglass_source AS SELECT * FROM {source}")
         columns = connection.execute(
@@ -128,7 +88,7 @@ def write(df: Any, mode: str, given: Mapping[str, str | None]) -> None:
     columns = ", ".join(f"{_quoted(field.name)} {_declaration(field)}" for field in schema)
     names, marks = ", ".join(map(_quoted, schema.names)), ", ".join("?" * len(schema))
     times = TimeFormats(session_zone(session), "yyyy-MM-dd HH:mm:ss.SSS", "yyyy-MM-dd HH:mm:ss.SSS")
-    with _connected(database, "rwc") as connection:
+    with connected(database, "rwc") as connection:
         exists = name.lower() in map(str.lower, _tables(connection))
         if exists and mode == "ignore":
             return
@@ -151,19 +111,6 @@ def write(df: Any, mode: str, given: Mapping[str, str | None]) -> None:
                 f"INSERT INTO {table} ({names}) VALUES ({marks})", zip(*cells, strict=True)
             )
         connection.execute("COMMIT")
-
-
-@contextmanager
-def _connected(database: Path, mode: str) -> Iterator[sqlite3.Connection]:
-    try:
-        address = f"{database.as_uri()}?mode={mode}"
-        with closing(
-            sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
-        ) as link:
-            link.text_factory = lambda data: data.decode(errors="replace")
-            yield link
-    except sqlite3.Error as error:
-        raise AnalysisException(f"SQLite says of {database.name}: {error}.") from None
 
 
 def _database(options: Options) -> Path:
@@ -198,9 +145,10 @@ def _source(connection: sqlite3.Connection, table: str) -> str:
 
 def _type(connection: sqlite3.Connection, name: str, declared: str) -> pa.DataType:
     base, _, size = declared.upper().partition("(")
-    if kind := next((kind for names, kind in _READ_AS.items() if re.fullmatch(names, base.strip())), None):
-        if kind != pa.binary():
-            return kind
+    kind = next((kind for names, kind in _READ_AS.items() if re.fullmatch(names, base.strip())), None)
+    # A view calls a column with no declared type a BLOB.
+    if kind is not None and kind != pa.binary():
+        return kind
     if (digits := [int(part) for part in re.findall(r"\d+", size)[:2]]) and 0 < digits[0] <= 38:
         return pa.decimal128(*digits)
     column = _quoted(name)
@@ -218,14 +166,14 @@ def _ranges(options: Options, names: list[str]) -> list[tuple[str, tuple[int, ..
     lower, upper = options.integer("lowerBound", 0), options.integer("upperBound", 0)
     if not (column and all(given) and lower <= upper and column.lower() in map(str.lower, names)):
         raise IllegalArgumentException(
-            f"To read in parts, give partitionColumn (one of {names}), lowerBound, upperBound and numPartitions."
+            f"To read in parts, give lowerBound, upperBound, numPartitions and a partitionColumn of {names}."
         )
     count, column = min(count, upper - lower), _quoted(column)
     if count < 2:
         return [("1", ())]
     stride, spare = divmod(upper - lower, count)
     cuts = [lower + (spare + 1) // 2 + stride * index for index in range(1, count)]
-    middle = [(f"{column} >= ? AND {column} < ?", pair) for pair in zip(cuts, cuts[1:], strict=False)]
+    middle = [(f"{column} >= ? AND {column} < ?", pair) for pair in pairwise(cuts)]
     return [(f"{column} < ? OR {column} IS NULL", (cuts[0],)), *middle, (f"{column} >= ?", (cuts[-1],))]
 
 

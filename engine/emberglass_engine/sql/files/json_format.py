@@ -21,7 +21,7 @@ from emberglass_engine.sql.files.splits import BLOCK_BYTES, Split, byte_blocks, 
 from emberglass_engine.sql.files.time_parsing import TimeFormats
 from emberglass_engine.storage.paths import open_binary
 
-# Signs that Arrow may read a line differently: huge integers, bare NaN and Inf, and bytes that were not UTF-8.
+# Arrow may differ on huge integers, on bare NaN and Inf, and on bytes that were not UTF-8.
 _UNUSUAL = r"[:\[,]\s*-?(?:\d{19}|NaN|Inf)|\x{fffd}"
 _ARROW_READS = (pa.string(), pa.bool_(), pa.float64(), pa.int64(), pa.int32())
 _ROWS_PER_BATCH = 20_000

@@ -15,8 +15,7 @@ from emberglass_engine.sql.files.csv_types import CellTypes
 from emberglass_engine.sql.files.options import Options
 from emberglass_engine.sql.files.splits import Split
 from emberglass_engine.sql.files.time_parsing import TIMESTAMP, TimeFormats
-from emberglass_engine.storage.paths import _matches as matching_paths
-from emberglass_engine.storage.paths import local_path
+from emberglass_engine.storage.paths import local_path, matching_paths
 
 NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 _UNREADABLE = (".zst", ".zstd", ".lz4", ".snappy", ".deflate")

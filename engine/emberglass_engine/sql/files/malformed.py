@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyspark.errors import AnalysisException
 
+from emberglass_engine.errors import clip
 from emberglass_engine.sql.files.cells import blank_out
 from emberglass_engine.sql.files.options import Options
 from emberglass_engine.sql.files.splits import Split
@@ -14,11 +15,11 @@ from emberglass_engine.sql.files.splits import Split
 
 class MalformedRecordError(ValueError):
     def __init__(self, split: Split, record: str) -> None:
-        shown = record if len(record) <= 200 else record[:200] + "..."
+        source = "the RDD" if split.from_rdd else split.path.name
         super().__init__(
-            f"[MALFORMED_RECORD_IN_PARSING] This record of {'the RDD' if split.from_rdd else split.path.name} "
-            f"does not fit the schema, and the mode is FAILFAST: {shown!r}. With mode='PERMISSIVE' its bad "
-            "fields become NULL, and with mode='DROPMALFORMED' it is left out."
+            f"[MALFORMED_RECORD_IN_PARSING] This record of {source} does not fit the schema, and the mode is "
+            f"FAILFAST: {clip(record)!r}. With mode='PERMISSIVE' its bad fields become NULL, and "
+            "with mode='DROPMALFORMED' it is left out."
         )
 
 

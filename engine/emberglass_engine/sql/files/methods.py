@@ -10,10 +10,10 @@ from pyspark.errors import AnalysisException
 from pyspark.sql.connect.catalog import Catalog
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.readwriter import DataFrameReader, DataFrameWriter
-from pyspark.sql.connect.session import SparkSession
 
 from emberglass_engine.api.rdd import RDD
 from emberglass_engine.errors import needs_real_spark, user_facing
+from emberglass_engine.sql.connected import ConnectedSession
 from emberglass_engine.sql.files import jdbc, statements, tables
 from emberglass_engine.sql.files.reader import FORMATS, Request, arrow_schema, format_name, parse_schema
 from emberglass_engine.sql.files.writer import output_folder, save_mode, write_files
@@ -32,7 +32,7 @@ def install() -> None:
         (DataFrameWriter, "saveAsTable", _save_as_table),
         (DataFrameWriter, "insertInto", _insert_into),
         (Catalog, "createTable", _create_table),
-        (SparkSession, "sql", _sql),
+        (ConnectedSession, "sql", _sql),
     ]:
         setattr(owner, name, _replacement(getattr(owner, name), method))
 

@@ -71,7 +71,8 @@ def _encoding_causes(format: CsvFormat | JsonFormat | TextFormat, split: Split) 
                 remedy = "Save it as UTF-8"
             elif isinstance(format, JsonFormat) and not format.multiline:
                 remedy += ", lineSep='\\n'"
-            yield f"is not UTF-8: the byte 0x{start[error.start]:02X} in line {line} was read as \ufffd. {remedy}."
+            byte = f"0x{start[error.start]:02X}"
+            yield f"is not UTF-8: the byte {byte} in line {line} was read as \ufffd. {remedy}."
 
 
 def _json_causes(format: JsonFormat, schema: pa.Schema, split: Split) -> Iterator[str]:

@@ -135,7 +135,10 @@ class CsvOutput(_LineOutput):
         dialect, texts = self.dialect, as_text(values, self.times)
         if values.type == pa.string():
             texts = pc.ascii_ltrim(texts, BLANKS) if dialect.trim_left else texts
-            texts = pc.ascii_rtrim(texts, BLANKS) if dialect.trim_right else texts
+            if dialect.trim_right:
+                # Spark trims only what follows some other character.
+                trimmed = pc.ascii_rtrim(texts, BLANKS)
+                texts = pc.if_else(pc.equal(trimmed, ""), texts, trimmed)
         empty = pc.equal(texts, "").fill_null(False)
         texts = texts.fill_null(self.null_value)
         if dialect.quote:

@@ -137,8 +137,8 @@ class _Clock:
         if letter in "HhkK":
             cycle, lowest = (24 if letter in "Hk" else 12), int(letter in "hk")
             return _padded((self.hours - lowest) % cycle + lowest, width)
-        part = dict(y=pc.year, M=pc.month, d=pc.day, D=pc.day_of_year, m=pc.minute, s=pc.second)[letter]
-        numbers = part(self.local).to_numpy()
+        parts = {"y": "year", "M": "month", "d": "day", "D": "day_of_year", "m": "minute", "s": "second"}
+        numbers = pc.call_function(parts[letter], [self.local]).to_numpy()
         return _padded(numbers % 100 if (letter, width) == ("y", 2) else numbers, width)
 
     def _zone_name(self, letter: str, time: Any) -> str:

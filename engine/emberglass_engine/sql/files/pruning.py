@@ -21,7 +21,7 @@ from emberglass_engine.sql.files.source import note_needed_columns
 class _Watched:
     columns: list[str]
     malformed: Malformed
-    # A plan that uses a view does not show what is behind it.
+    # A plan that uses a table or a global view does not show what is behind it.
     in_view: bool
     explained: bool = False
 
@@ -47,13 +47,13 @@ def note_columns(plan: Any, serialized: bytes, session: Any) -> None:
         return
     if plan.command.HasField("create_dataframe_view"):
         for scan in scans.values():
-            scan.in_view = True
+            scan.in_view |= plan.command.create_dataframe_view.is_global
         return
     projections = _projections(plan, session) if plan.HasField("root") else []
     for name, scan in scans.items():
         own = [columns for text in projections if (columns := _columns_in(text, scan.columns)) is not None]
         needed = [column for column in scan.columns if not own or any(column in columns for columns in own)]
-        if own and needed == [scan.malformed.column]:
+        if name.encode() in serialized and own and needed == [scan.malformed.column]:
             raise AnalysisException(
                 f"[UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN] Spark cannot query only {needed[0]} "
                 "from a file. If a JSON record spans several lines, read it with multiLine=True. To look at "
@@ -63,9 +63,9 @@ def note_columns(plan: Any, serialized: bytes, session: Any) -> None:
         if fewer and scan.malformed.mode == "DROPMALFORMED" and not scan.explained:
             scan.explained = True
             host.notice(
-                "Spark parses only the columns that a query uses, so DROPMALFORMED keeps a row whose bad field "
-                "is in another column, and count() drops nothing for a bad field. cache() the DataFrame first "
-                "to drop the same rows everywhere."
+                "Spark parses only the columns that a query uses, so DROPMALFORMED keeps a row whose bad "
+                "field is in another column, and count() may count bad rows too. cache() the DataFrame "
+                "first to drop the same rows everywhere."
             )
         note_needed_columns(session, name, needed)
 

@@ -96,8 +96,8 @@ class Request:
         listing = selection.list()
         if self.schema is None and self.format != "text" and not listing.files:
             raise AnalysisException(
-                f"[UNABLE_TO_INFER_SCHEMA] {', '.join(paths)} holds no file to read. Names that start with _ or "
-                "a dot are skipped, and so are folders within folders unless recursiveFileLookup=True."
+                f"[UNABLE_TO_INFER_SCHEMA] {', '.join(paths)} holds no file to read. Names that start with "
+                "_ or a dot are skipped, and so are folders within folders unless recursiveFileLookup=True."
             )
         typed = options.setting("spark.sql.sources.partitionColumnTypeInference.enabled", True)
         scan = FileScan(

@@ -28,7 +28,7 @@ def run_statement(session: Any, text: str, run: Run) -> Any:
     words = _Words(_with_scans_for_paths(session, text))
     handler = {"create": _create, "insert": _insert, "drop": _drop}.get(words.peek())
     if handler and handler(session, words, run):
-        return session.createDataFrame([], "done boolean").select()
+        return session.createDataFrame([], "struct<>")
     if not handler and words.sql.find("insert", "overwrite"):
         raise AnalysisException(
             "INSERT OVERWRITE is supported at the start of a statement. Put WITH after it."
@@ -88,7 +88,8 @@ def _with_scans_for_paths(session: Any, text: str) -> str:
         )
         if names_a_file and format.word in FORMATS and dot.text == "." and path.text.startswith("`"):
             scan, _ = Request(session, format.word, {}, None).scan([_unquoted(path.text)])
-            text = f"{text[: format.start]}{FORMAT}.`{publish(session, scan)}`{text[path.start + len(path.text) :]}"
+            head, tail = text[: format.start], text[path.start + len(path.text) :]
+            text = f"{head}{FORMAT}.`{publish(session, scan)}`{tail}"
     return text
 
 

@@ -101,8 +101,8 @@ class Table:
     def _refuse_leftovers(self, storage: Storage) -> None:
         if storage.folder.is_file() or (storage.folder.is_dir() and any(storage.folder.iterdir())):
             raise AnalysisException(
-                f"[LOCATION_ALREADY_EXISTS] The table {self.name} would be kept in {storage.folder}, which is not "
-                "empty, perhaps from an earlier run. Delete that folder, or save with mode('overwrite')."
+                f"[LOCATION_ALREADY_EXISTS] The table {self.name} would be kept in {storage.folder}, which "
+                "has files, perhaps from an earlier run. Delete that folder, or save with mode('overwrite')."
             )
 
     def _declare(self, storage: Storage, schema: pa.Schema | None) -> None:
@@ -170,9 +170,7 @@ def insert(
     """The query's columns fill the named `columns`, or else the table's in order, but for the `fixed` ones."""
     storage = storage_of(session, name)
     if storage is None or storage.format not in FORMATS:
-        raise AnalysisException(
-            f"[TABLE_OR_VIEW_NOT_FOUND] {name} is not a table of files that can be added to."
-        )
+        raise AnalysisException(f"[TABLE_OR_VIEW_NOT_FOUND] {name} is not a table of files.")
     fields = session.table(_full(name)).schema.fields
     values = {key.lower(): value for key, value in (fixed or {}).items()}
     free = [field.name.lower() for field in fields if field.name.lower() not in values]
@@ -183,17 +181,17 @@ def insert(
         or (all_columns and set(targets) != set(free))
     ):
         raise AnalysisException(
-            f"[INSERT_COLUMN_ARITY_MISMATCH] {name} has the columns {free}, and the data has {df.columns}."
+            f"[INSERT_COLUMN_ARITY_MISMATCH] {name} has the columns {free}, the data has {df.columns}."
         )
     given = dict(zip(targets, df.schema.fields, strict=True))
     for column in fields:
         source = given.get(column.name.lower())
-        if source and isinstance(source.dataType, types.StringType) and column.dataType != source.dataType:
-            if not isinstance(column.dataType, types.StringType | types.CharType | types.VarcharType):
-                raise AnalysisException(
-                    f"[INCOMPATIBLE_DATA_FOR_TABLE] `{column.name}` of {name} is {column.dataType.simpleString()}, "
-                    "and Spark does not store a string there without a cast."
-                )
+        takes_text = isinstance(column.dataType, types.StringType | types.CharType | types.VarcharType)
+        if source and isinstance(source.dataType, types.StringType) and not takes_text:
+            raise AnalysisException(
+                f"[INCOMPATIBLE_DATA_FOR_TABLE] Spark does not store a string in `{column.name}` of {name}, "
+                f"which is {column.dataType.simpleString()}, without a cast."
+            )
     values |= {target: F.col(f"_{index}") for index, target in enumerate(targets)}
     rows = df.toDF(*(f"_{index}" for index in range(len(targets)))).select(
         *(
@@ -204,9 +202,7 @@ def insert(
     settings = {**storage.options, **(options or {})}
     if fixed and overwrite:
         if len(fixed) < len(storage.partition_by):
-            raise AnalysisException(
-                "INSERT OVERWRITE is supported with a value for every partition column or for none."
-            )
+            raise AnalysisException("INSERT OVERWRITE needs a value for every partition column, or for none.")
         settings["partitionOverwriteMode"] = "dynamic"
     mode = "overwrite" if overwrite else "append"
     write_files(rows, storage.format, storage.folder, mode, settings, storage.partition_by, table=True)

@@ -32,7 +32,7 @@ _ANY_TIMESTAMP = (
     rf"^{_YEAR}(?:-(?P<M>\d\d?)(?:-(?P<d>\d\d?)(?:[ T](?P<H>\d\d?)(?::(?P<m>\d\d?){_SECONDS})?)?)?)?$"
 )
 _TIME_OF_DAY = rf"^T?(?P<H>\d\d?):(?P<m>\d\d?){_SECONDS}$"
-_RANGES = dict(M=(1, 12), H=(0, 23), h=(1, 12), k=(1, 24), K=(0, 11), m=(0, 59), s=(0, 59))
+_RANGES = {"M": (1, 12), "H": (0, 23), "h": (1, 12), "k": (1, 24), "K": (0, 11), "m": (0, 59), "s": (0, 59)}
 _ZONE_NAME = r"[A-Za-z][\w/+:-]*|[+-]\d\d:\d\d"
 _DAYLIGHT = {"EDT": "-4", "CDT": "-5", "MDT": "-6", "PDT": "-7", "CEST": "+2"}
 
@@ -84,7 +84,9 @@ class TimeFormats:
     def _timestamps(self, texts: pa.Array, pattern: str | None, zone: tzinfo | None) -> pa.Array:
         if pattern:
             return _Fields(texts, _expression(pattern)).timestamps(zone)
-        if zone and (moments := try_cast(texts, TIMESTAMP)) is not None:
+        moments = try_cast(texts, TIMESTAMP) if zone else None
+        # Arrow also takes a zone straight after the minutes, and Spark does not.
+        if moments is not None and not pc.match_substring_regex(texts, r":\d\d:\d\d").false_count:
             return moments
         if (local := try_cast(texts, WALL_CLOCK)) is not None:
             if zone is None:

@@ -20,7 +20,9 @@ WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 DAY = 86_400
 
 _PIECE = re.compile(r"'((?:[^']|'')*)'|([A-Za-z])\2*|.", re.S)
-_WIDEST = dict(y=6, M=4, L=4, d=2, D=3, H=2, h=2, k=2, K=2, m=2, s=2, S=9, a=1, E=4, X=3, x=3, Z=3, z=3, V=2)
+# The pattern letters, by how many of each may stand together.
+_LETTERS = {"a": 1, "dHhkKmsV": 2, "DXxZz": 3, "MLE": 4, "y": 6, "S": 9}
+_WIDEST = {letter: width for letters, width in _LETTERS.items() for letter in letters}
 _MEANT = {"Y": "yyyy is the year", "u": "yyyy is the year", "A": "a is AM or PM"}
 _OFFSET = re.compile(r"(?:UTC|GMT|UT)?([+-])(\d\d?)(?::(\d\d?)|(\d\d))?(?::?(\d\d))?")
 _SHORT_NAMES = {

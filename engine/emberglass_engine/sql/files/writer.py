@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.errors import AnalysisException, IllegalArgumentException
 
+from emberglass_engine.sql.bridge import write_partitions
 from emberglass_engine.sql.files.options import READ_OPTIONS, Options
 from emberglass_engine.sql.files.outputs import OUTPUTS
 from emberglass_engine.sql.files.reader import arrow_schema, session_zone
@@ -66,8 +67,6 @@ def write_files(
     with _staging(target) as staging:
         task = WriteTask(staging / "new", str(uuid.uuid4()), output, schema, keys, zone, limit)
         task.staging.mkdir()
-        from emberglass_engine.sql.bridge import write_partitions
-
         write_partitions(df, task)
         # As in Spark, the first partition leaves a file even when it has no rows.
         if not keys and not any(task.staging.glob("part-00000-*")):
@@ -78,6 +77,7 @@ def write_files(
             _check_existing(target, mode)
         with _explained(target):
             _commit(_moves(task.staging, target, mode, len(keys) if dynamic else 0), staging)
+    session._cache.forget_tables()
 
 
 def partition_columns(schema: pa.Schema, names: Sequence[str]) -> list[str]:
