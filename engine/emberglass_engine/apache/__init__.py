@@ -28,8 +28,16 @@ def require() -> None:
     elif not shutil.which("java"):
         missing["Java"] = _GET_JAVA
     if missing:
-        raise EngineChoiceError(f"Real Spark needs {' and '.join(missing)}: {', and '.join(missing.values())}.")
+        raise EngineChoiceError(
+            f"Real Spark needs {' and '.join(missing)}: {', and '.join(missing.values())}."
+        )
 
 
 def install(pyspark: Any) -> None:
     """Called right after the user's PySpark is imported."""
+    from emberglass_engine.apache import calls, context, pickling, rdds
+
+    context.install(pyspark)
+    rdds.install(pyspark)
+    pickling.install(pyspark)
+    calls.install(pyspark)

@@ -1,6 +1,7 @@
 """Ways to look at an RDD that change nothing about the program."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import count as counter
 from typing import Any, NamedTuple
@@ -35,9 +36,18 @@ def peek(
 ) -> list[PartitionPage]:
     """The size of each partition and `count` of its records, from a labelled job that leaves no trace."""
     wanted = list(range(rdd.getNumPartitions()) if partitions is None else partitions)
-    with inspecting(label):
+    with inspecting(label), _leaving_no_trace(rdd):
         pages = rdd.context.runJob(rdd, partial(routines.page, start, count), wanted)
     return [PartitionPage(partition, *page) for partition, page in zip(wanted, pages, strict=True)]
+
+
+def _leaving_no_trace(rdd: Any) -> AbstractContextManager[None]:
+    """The embedded engine sees to that by itself."""
+    if attach.chosen_engine() != "spark":
+        return nullcontext()
+    from emberglass_engine.apache import inspection
+
+    return inspection.leaving_no_trace(rdd)
 
 
 def unpersist(rdd_id: int) -> None:

@@ -1,0 +1,1 @@
+"""`emberglass verify`: `runs` runs a program on each engine, `compare` judges its cells, `report` tells."""
