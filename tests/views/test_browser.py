@@ -76,9 +76,8 @@ def test_a_click_lights_the_trail_both_ways_across_the_shuffle(show, cells):
 
 
 def test_the_trail_says_where_it_ends(show, cells):
-    page = show(
-        cells("sc.parallelize([1, 2], 1).filter(lambda x: x > 1).mapPartitions(lambda _: [7]).collect()")
-    )
+    cells("big = sc.parallelize([1, 2], 1).filter(lambda x: x > 1)")
+    page = show(cells("big.mapPartitions(lambda xs: [5 + sum(xs)]).collect()"))
     stop = page.locator(".eg-stop")
     record(page, "1").click()
     expect(stop).to_contain_text("filter made nothing from it")

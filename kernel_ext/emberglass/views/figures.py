@@ -51,7 +51,7 @@ def timeline(jobs: Jobs) -> Figure:
         "start-up": {"facecolor": COLOURS["line"]},
         "compute, by partition": {"facecolor": partition_colour(0), "alpha": 0.7},
         "shuffle": {"facecolor": "white", "edgecolor": COLOURS["accent"], "hatch": "////", "linewidth": 0},
-        "failed": {"facecolor": "white", "edgecolor": COLOURS["bad"], "hatch": "xx"},
+        "failed": {"facecolor": "white", "edgecolor": COLOURS["bad"], "hatch": "x"},
     }
     used = set()
     for row, lane in enumerate(lanes):
@@ -74,8 +74,14 @@ def timeline(jobs: Jobs) -> Figure:
                 used.add(name)
                 own: dict[str, Any] = {"facecolor": colours} if name.startswith("compute") else {}
                 axes.broken_barh(spans[name], (row - 0.35, 0.7), **(look | own))
+    stages = [stage for job in jobs for stage in job.stages_run]
+    for stage in stages if len(stages) <= MAX_PANELS else ():
+        left, right = (stage.start or start) - start, (stage.end or end) - start
+        axes.axvline(left, color=COLOURS["muted"], linestyle=":", linewidth=0.8)
+        if right - left > (end - start) / 10:
+            axes.text(left, -0.55, f" stage {stage.info.id}", size=8, va="center", color=COLOURS["muted"])
     axes.set_yticks(range(len(lanes)), [lane.label for lane in lanes])
-    axes.set(xlim=(0, max(end - start, 1e-4)), ylim=(max(len(lanes), 1) - 0.5, -0.5), xlabel="seconds")
+    axes.set(xlim=(0, max(end - start, 1e-4)), ylim=(max(len(lanes), 1) - 0.5, -0.75), xlabel="seconds")
     axes.set_title(f"{count(len(tasks), 'task')} in {duration(end - start)}", loc="left")
     handles = [Patch(label=name, **look) for name, look in looks.items() if name in used]
     figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False)

@@ -31,12 +31,20 @@ def static_html(card: Scene) -> str:
     if not views:
         return str(_div(frame, summary))
     room, sections = BUDGET, []
-    for index, view in enumerate(views):
-        body = _join(map(_block, view["blocks"]))
+    names = [view["id"] for view in views]
+    opening = next(
+        name for name in (card["view"], None if card["expanded"] else "dag", names[0]) if name in names
+    )
+    for view in views:
+        blocks = view["blocks"]
+        # Every cell gets a one-line card, so it has to be light: its only picture is the DAG.
+        if not card["expanded"] and view["id"] != "dag":
+            blocks = [block for block in blocks if block["kind"] in ("advice", "table")]
+        body = _join(map(_block, blocks))
         if len(body.encode()) > room:
             body = _div(MUTED, "This picture needs JupyterLab with Emberglass.")
         room -= len(body.encode())
-        sections.append(_section(view, body, view["id"] == card["view"] if card["view"] else index == 0))
+        sections.append(_section(view, body, view["id"] == opening))
     return str(_div(frame, _details(summary, _join(sections), card["expanded"])))
 
 

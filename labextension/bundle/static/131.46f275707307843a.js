@@ -797,7 +797,8 @@ body[data-jp-theme-light="false"] {
   padding: 0 1rem;
 }
 
-.eg-card {
+.eg-card,
+.eg-panel {
   color-scheme: var(--eg-scheme);
 
   --eg-ink: light-dark(#1f2328, #e8eaed);
