@@ -34,7 +34,7 @@ sc.parallelize([row]).toDF().rdd.collect()""",
     "each query computes the rdd": "df = spark.createDataFrame(pairs.map(counted), 'a long, b string')\n"
     "[seen.value, df.count(), seen.value, df.count(), seen.value]",
     "first rows of an rdd": "df = pairs.toDF()\n[df.take(1), df.take(4), df.count()]",
-    "an rdd behind a view": "pairs.toDF().createOrReplaceTempView('v')\nspark.sql('select max(_1) from v')",
+    "an rdd behind a view": "spark.createDataFrame(pairs).createOrReplaceTempView('v')\nspark.sql('select max(_1) from v')",
     "an rdd behind a global view": "pairs.toDF().createOrReplaceGlobalTempView('g')\n"
     "spark.sql('select max(_1) from global_temp.g')",
     "toJSON": "spark.createDataFrame([(1, None, [1.5])], 'a int, b string, c array<double>').toJSON().collect()",

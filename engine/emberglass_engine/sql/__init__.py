@@ -9,7 +9,8 @@ from types import ModuleType
 
 def install(pyspark: ModuleType) -> None:
     """Give a freshly imported `pyspark` our SparkSession and SQLContext."""
-    from emberglass_engine.sql import context, session
+    from emberglass_engine.sql import context, session, unsupported
 
     session.install()
     context.install(pyspark)
+    unsupported.install()

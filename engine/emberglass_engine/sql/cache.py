@@ -138,7 +138,7 @@ class CacheManager:
         """It does not if it uses a column that only a step inside the cached DataFrame has."""
         with suppress(PySparkException):
             client = self._session.client
-            return client.schema_of(client.rewritten(proto.Plan(root=relation), False).root) is not None
+            return bool(client.can_plan(client.rewritten(proto.Plan(root=relation), False).root))
         return False
 
     def _filled(self, entry: Entry) -> tuple[ArrowFiles, CachedFrame]:

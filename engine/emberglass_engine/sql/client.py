@@ -11,7 +11,7 @@ from pyspark.sql.connect.plan import CommonInlineUserDefinedDataSource, PythonDa
 from pyspark.sql.connect.utils import get_python_ver
 from pyspark.sql.types import StructType
 
-from emberglass_engine.sql import failures, files, plans, rewrites
+from emberglass_engine.sql import failures, files, plans, ranges, rewrites
 from emberglass_engine.sql.arrow_source import FORMAT, ArrowSource
 from emberglass_engine.sql.connection import MendingConnection
 from emberglass_engine.sql.execution import Execution
@@ -77,8 +77,18 @@ class Client(MendingConnection):
         schema: StructType = self._remembered("schema", plan=proto.Plan(root=relation)).schema
         return schema
 
+    def can_plan(self, relation: plans.Relation) -> bool:
+        """A stricter test than having a schema."""
+        with suppress(PySparkException):
+            answer = self._remembered("explain", plan=proto.Plan(root=relation), explain_mode="simple")
+            return "plan error: " not in answer.explain_string[:100]
+        return False
+
+    def key_of_partition(self, index: plans.Expression, count: int) -> plans.Expression:
+        return ranges.key_of_partition(index, count, self)
+
     def _remembered(self, method: str, **arguments: Any) -> Any:
-        (argument,) = arguments.values()
+        argument = next(iter(arguments.values()))
         key = (method, argument if isinstance(argument, str) else argument.SerializeToString())
         if (answer := self._answers.get(key)) is None:
             answer = self.ask(method, **arguments)

@@ -17,7 +17,7 @@ from emberglass_engine.job_options import current_options
 from emberglass_engine.sql import failures, plans, ranges
 from emberglass_engine.sql.arrow_source import NOT_READY, ArrowFiles
 from emberglass_engine.sql.events import CacheUse
-from emberglass_engine.sql.order import Layout, Ordering
+from emberglass_engine.sql.order import Layout, Need, in_order
 from emberglass_engine.sql.server import control
 
 if TYPE_CHECKING:
@@ -93,27 +93,14 @@ class Execution:
         client, rows, limit = self._client, relation, None
         while self.is_query and plans.kind_of(rows) == "limit" and rows.limit.limit > 0:
             limit, rows = min(rows.limit.limit, limit or rows.limit.limit), rows.limit.input
-        ordering = Ordering(client.schema_of, _partitions_of)
-        arranged = plans.copy_of(rows)
-        layout = ordering.arrange(arranged)
-        if ordering.changed and not self._resolves_alike(arranged, rows):
-            arranged, layout = plans.copy_of(rows), Layout.SEVERAL
-        if not self.is_query:
-            ordering.keep_sorted(arranged, layout)
-        elif layout is Layout.SEVERAL:
+        arranged, layout = in_order(rows, Need.ORDER if self.is_query else Need.PINNED, client)
+        if self.is_query and layout is Layout.SEVERAL:
             # Sorting here would have to read everything. The driver can stop at the first rows.
             plans.put_column(arranged, PARTITION, plans.call("spark_partition_id"))
             self._by_partition, self._limit = True, limit
         elif limit is not None:
             plans.put(arranged, "limit", limit=limit)
         relation.CopyFrom(arranged)
-
-    def _resolves_alike(self, arranged: plans.Relation, original: plans.Relation) -> bool:
-        """Row numbers can hide a column that Sail only finds in the operator straight below."""
-        names = self._client.schema_of(original).names
-        with suppress(PySparkException):
-            return self._client.schema_of(arranged).names == names
-        return False
 
     def _run(self, observations: Any, progress: Any) -> Iterator[Any]:
         client, request = self._client, self._request
@@ -196,15 +183,6 @@ class Execution:
             for key, update in updates.items() if count else ():
                 if accumulator := accumulators._accumulatorRegistry.get(key):
                     accumulator.add(update)
-
-
-def _partitions_of(leaf: plans.Relation) -> int | None:
-    kind = plans.kind_of(leaf)
-    if kind == "range":
-        return leaf.range.num_partitions or 1
-    if files := ArrowFiles.read_by(leaf):
-        return len(files.pieces) or 1
-    return 1 if kind == "local_relation" else None
 
 
 def _rows_needed(relation: plans.Relation) -> int | None:

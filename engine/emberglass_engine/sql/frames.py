@@ -12,10 +12,11 @@ from pyspark.sql.types import Row
 
 from emberglass_engine.api.pickling import DriverOnly
 from emberglass_engine.api.rdd import RDD
-from emberglass_engine.errors import needs_real_spark, user_facing
+from emberglass_engine.errors import user_facing
 from emberglass_engine.sql import bridge, failures, plan_record, rows, show
 from emberglass_engine.sql.calls import calling, new_call
 from emberglass_engine.sql.recorder import explanation
+from emberglass_engine.sql.unsupported import refuse
 
 _OF_PANDAS = {
     "shape": "(df.count(), len(df.columns))",
@@ -171,4 +172,4 @@ class Members:
 
     @property
     def writeStream(self) -> Any:
-        raise needs_real_spark("Structured Streaming")
+        refuse("Structured Streaming")

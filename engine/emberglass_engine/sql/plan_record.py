@@ -15,6 +15,8 @@ _KEEP_ORDER = (
     "SortExec",
     "SortPreservingMergeExec",
     "ProjectionExec",
+    "GlobalLimitExec",
+    "RepartitionExec",
 )
 
 

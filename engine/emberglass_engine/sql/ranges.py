@@ -33,11 +33,16 @@ def place(root: plans.Relation, client: "Client") -> None:
         rank.window.order_spec.extend(key.sort_order for key in keys)
         total.window.window_function.CopyFrom(call("count", integer(1)))
         index = call("int", call("div", call("*", call("-", rank, integer(1)), _long(count)), total))
-        targets = call("array", *map(_long, _keys_of_partitions(count, client)))
-        plans.put_column(body.input, RANGE, call("element_at", targets, call("+", index, integer(1))))
+        plans.put_column(body.input, RANGE, key_of_partition(index, count, client))
         del keys[:]
         keys.append(column(RANGE))
         plans.put_drop(relation, [RANGE])
+
+
+def key_of_partition(index: plans.Expression, count: int, client: "Client") -> plans.Expression:
+    """A value that Sail hashes to the partition with this index."""
+    keys = call("array", *map(_long, _keys_of_partitions(count, client)))
+    return call("element_at", keys, call("+", index, integer(1)))
 
 
 def _long(value: int) -> plans.Expression:

@@ -13,7 +13,10 @@ import pyspark
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql.session import SparkSession
 
+from emberglass_engine.errors import user_facing
+from emberglass_engine.host import host
 from emberglass_engine.sql.conf import SessionConf
+from emberglass_engine.sql.unsupported import refuse
 
 if TYPE_CHECKING:
     from emberglass_engine.sql.server.process import Server
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 # What the classic class does through the JVM and the Connect class through the server.
 CONNECTED_MEMBERS = (
     *("createDataFrame", "emptyDataFrame", "range", "sql", "table", "read", "tvf", "catalog", "client"),
-    *("udf", "udtf", "dataSource", "readStream", "streams", "profile", "addArtifacts", "addArtifact"),
+    *("udf", "udtf", "dataSource", "profile", "addArtifacts", "addArtifact"),
     *("interruptAll", "interruptTag", "interruptOperation", "addTag", "removeTag", "getTags", "clearTags"),
     *("registerProgressHandler", "removeProgressHandler", "clearProgressHandlers", "copyFromLocalToFs"),
     *("_client", "_session_id", "_to_ddl", "_parse_ddl"),
@@ -63,11 +66,17 @@ class SessionBase(SparkSession):
         if SessionBase._current is not None:
             return SessionBase._current
         # Courses often make only a SparkContext, or rely on the notebook's.
-        from emberglass_engine.host import host
-
         if host.interactive or pyspark.SparkContext._active_spark_context:
             return get_or_create({})
         raise PySparkRuntimeError(errorClass="NO_ACTIVE_OR_DEFAULT_SESSION", messageParameters={})
+
+    @property
+    def readStream(self) -> Any:
+        refuse("Structured Streaming")
+
+    @property
+    def streams(self) -> Any:
+        refuse("Structured Streaming")
 
     def newSession(self) -> "Session":
         """A session with its own temporary views, functions and settings, on the same context."""
@@ -100,6 +109,7 @@ class Session(SessionBase):
         for key, value in (options or {}).items():
             self.conf.set(key, value)
 
+    @user_facing
     def _connect(self) -> Any:
         with _lock:
             if type(self) is Session:
@@ -120,12 +130,11 @@ def stopped_error() -> Exception:
     )
 
 
+@user_facing
 def get_or_create(options: dict[str, Any]) -> Session:
     with _lock:
         if "spark.remote" in options:
-            from emberglass_engine.errors import needs_real_spark
-
-            raise needs_real_spark("A Spark Connect server")
+            refuse("A Spark Connect server")
         conf = pyspark.SparkConf().setAll([(key, str(value)) for key, value in options.items()])
         session = _session_for(SparkSession, pyspark.SparkContext.getOrCreate(conf))
         for key, value in options.items():

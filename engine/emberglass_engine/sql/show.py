@@ -8,10 +8,11 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import types
 from pyspark.sql.connect import functions as F
+
+from emberglass_engine.sql.rewrites.java import double_text, float_text
 
 _ESCAPES = str.maketrans(
     {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\f": r"\f", "\b": r"\b", "\v": r"\v", "\a": r"\a"}
@@ -152,15 +153,6 @@ def _writer(kind: types.DataType) -> Writer | None:
     return lambda fields: "{" + ", ".join(w(v) for w, v in zip(inner, fields.values(), strict=True)) + "}"
 
 
-def _java_number(value: Any) -> str:
-    if not np.isfinite(value):
-        return "NaN" if np.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-    if value == 0 or 1e-3 <= abs(value) < 1e7:
-        return np.format_float_positional(value, trim="0")
-    digits, _, exponent = np.format_float_scientific(value, trim="0").partition("e")
-    return f"{digits}E{int(exponent)}"
-
-
 def _clock(value: datetime.datetime | datetime.time) -> str:
     text = str(value.replace(tzinfo=None))
     return re.sub(r"(\.\d*?)0+$", r"\1", text)
@@ -179,8 +171,8 @@ _WRITERS: list[tuple[Any, Writer]] = [
         str,
     ),
     (types.BooleanType, lambda value: "true" if value else "false"),
-    (types.DoubleType, _java_number),
-    (types.FloatType, lambda value: _java_number(np.float32(value))),
+    (types.DoubleType, double_text),
+    (types.FloatType, float_text),
     (types.DecimalType, lambda value: format(Decimal(value), "f")),
     ((types.TimestampType, types.TimestampNTZType, types.TimeType), _clock),
     (types.BinaryType, lambda value: f"[{value.hex(' ').upper()}]"),

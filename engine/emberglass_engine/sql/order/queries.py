@@ -1,0 +1,70 @@
+"""The order of SQL text, which can be reached only through the views that it reads and at its end."""
+
+import re
+from typing import Any
+
+from emberglass_engine.sql import plans
+from emberglass_engine.sql.order import facts
+from emberglass_engine.sql.order.tools import Layout, Need, Ordering
+from emberglass_engine.sql.plans import Relation
+from emberglass_engine.sql.sql_text import SqlText
+
+_SEES_ORDER = facts.SEES_ORDER | facts.COUNTS_ROWS | {"limit", "offset", "tablesample"}
+
+
+class Queries(Ordering):
+    def _with_relations(self, relation: Relation, body: Any, need: Need) -> Layout:
+        if body.root.HasField("sql"):
+            # A view is found by its name, so its top has to stay.
+            views = [view.subquery_alias.input for view in body.references if view.HasField("subquery_alias")]
+            return self._query(relation, body.root.sql, views, need)
+        # A subquery turns into a join, which would mix the rows again, unless they are sorted afterwards.
+        if body.root.HasField("sort"):
+            return self.arrange(body.root, need)
+        self.arrange(body.root, Need.NOTHING)
+        return self._sorted(relation, self._by_every_column(relation) if need else [], need)
+
+    def _sql(self, relation: Relation, body: Any, need: Need) -> Layout:
+        return self._query(relation, body, [], need)
+
+    def _query(self, relation: Relation, sql: Any, views: list[Relation], need: Need) -> Layout:
+        text, limit = SqlText(sql.query).without_limit()
+        if not text.is_query:
+            return Layout.SEVERAL
+        need = need if limit is None else Need.ORDER
+        keeps_order = bool(need) and not text.shuffles
+        if _SEES_ORDER.intersection(text.words):
+            layouts = [self._as_stream(view) for view in views]
+        else:
+            layouts = [self.arrange(view, Need.PINNED if keeps_order else Need.NOTHING) for view in views]
+        if not need:
+            return Layout.SEVERAL
+        sql.query, layout = text.text, Layout.SEVERAL
+        if text.find("order", "by"):
+            layout = self._break_ties(relation, text, keeps_order and len(views) == 1, need)
+        elif text.shuffles:
+            layout = self._sorted(relation, self._by_every_column(relation), need)
+        elif len(text.tables()) == len(layouts) == 1:
+            layout = layouts[0]
+        if limit is None:
+            return layout
+        self.changed = True
+        self._merge(relation, layout, need)
+        plans.put(relation, "limit", limit=limit)
+        return Layout.SINGLE
+
+    def _break_ties(self, relation: Relation, text: SqlText, by_position: bool, need: Need) -> Layout:
+        hidden_star = re.search(r"[(,.]\s*\*\s*[,)]", text.text[: text.text.rfind(")") + 1])
+        if by_position and not hidden_star and not self._gentle:
+            stable = plans.copy_of(relation)
+            row = self._put_number(stable.with_relations.references[0].subquery_alias.input)
+            stable.with_relations.root.sql.query = text.sorted_further_by([row])
+            if self._oracle.can_plan(stable):
+                relation.CopyFrom(stable)
+                self._undropped.append(row)
+                return self._pinned(relation, need, has_its_keys=text.words[:3] == ["select", "*", "from"])
+        if ordinals := [str(index + 1) for index in facts.sortable(self._schema_of(relation))]:
+            self.changed = True
+            sql = relation.sql if relation.HasField("sql") else relation.with_relations.root.sql
+            sql.query = text.sorted_further_by(ordinals)
+        return self._pinned(relation, need, has_its_keys=False)
