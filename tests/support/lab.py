@@ -13,13 +13,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 import nbformat
 from playwright.sync_api import expect, sync_playwright
+
+from support.waiting import wait_until
 
 PATIENCE_SECONDS = 120
 CHROMIUM_FLAGS = [
@@ -36,15 +37,6 @@ SETTINGS = {
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
 }
 _PANEL = "window.jupyterapp.shell.currentWidget"
-
-
-def wait_until(condition, what):
-    """The first true value of condition()."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
-    return value
 
 
 def write_notebook(path, sources, kernel="python3"):
@@ -93,7 +85,7 @@ def running_server(folder, *options, course=False):
                     return json.loads(text)["url"].rstrip("/")
 
         try:
-            yield wait_until(address, "the server"), token
+            yield wait_until(address, PATIENCE_SECONDS), token
         finally:
             server.terminate()
             server.wait(PATIENCE_SECONDS)
@@ -158,7 +150,8 @@ class Lab:
         self.page.wait_for_function(f"{_PANEL}?.sessionContext?.session?.kernel?.status === 'idle'")
 
     def cell(self, index):
-        return self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-Notebook .jp-Cell").nth(index)
+        front = self.page.evaluate(f"{_PANEL}.id")
+        return self.page.locator(f"[id='{front}'] .jp-Notebook .jp-Cell").nth(index)
 
     def output(self, index):
         return self.cell(index).locator(".jp-Cell-outputArea")

@@ -1,13 +1,12 @@
 """`%time` and `%%time`: IPython's own, followed by what the workers did."""
 
 import ast
-import os
 from collections.abc import Sequence
 from functools import wraps
 from types import CodeType
 from typing import Any
 
-from emberglass.api.records import timing
+from emberglass.api.records import Timing, timing
 from emberglass.notebook.source import Body
 from emberglass.views.wording import count, duration
 from emberglass_engine.history import history
@@ -21,10 +20,7 @@ def report(jobs: Sequence[JobRecord]) -> str:
     cpu = "unknown" if spent.cpu_seconds is None else duration(spent.cpu_seconds)
     lines = [f"Worker CPU time: {cpu}, in {count(spent.tasks, 'task')} of {count(len(jobs), 'job')}"]
     if spent.speedup is not None:
-        lines.append(
-            f"Parallel speed-up: {spent.speedup:.{1 if spent.speedup >= 0.1 else 2}f}x "
-            f"({duration(spent.task_seconds)} of tasks in {duration(spent.seconds)}{_workers(jobs, spent.cores)})"
-        )
+        lines.append(f"Parallel speed-up: {_speedup(spent, spent.speedup)}")
     used = spent.cache_hits + spent.cache_misses
     lines.append(
         f"Cache hits: {spent.cache_hits} of {count(used, 'partition')}" if used else "Cache hits: none"
@@ -32,15 +28,17 @@ def report(jobs: Sequence[JobRecord]) -> str:
     return "\n".join(lines)
 
 
-def _workers(jobs: Sequence[JobRecord], cores: int | None) -> str:
-    if not cores:
-        return ""
-    if jobs[0].engine != "embedded":
-        return f", on {count(cores, 'core')}"
-    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or cores
+def _speedup(spent: Timing, ratio: float) -> str:
+    cores = f", up to {spent.cores} at once" if spent.cores else ""
+    work = f"{duration(spent.task_seconds)} of tasks in {duration(spent.seconds)}{cores}"
+    text = f"{ratio:.{1 if ratio >= 0.1 else 2}f}x ({work})"
     # A task that waits for a core looks longer, which flatters the ratio.
-    crowded = f" that share {count(available, 'core')}, so this may overstate it" if cores > available else ""
-    return f", on {count(cores, 'worker')}{crowded}"
+    if ratio > 1 and spent.cpu_seconds is not None and spent.cpu_seconds < 0.8 * spent.task_seconds:
+        text += (
+            f", but {spent.cpu_seconds / spent.seconds:.1f}x in CPU time: "
+            "the tasks also waited, for sleep, I/O or a free core"
+        )
+    return text
 
 
 class _View:

@@ -33,6 +33,7 @@ class Panel:
         manager.register_target(COMMAND_TARGET, self._on_command)
         self._pacer = Pacer("emberglass-panel", 0.25, self._broadcast)
         bus.subscribe(self._pacer.poke)
+        self._pacer.poke()
 
     def _broadcast(self) -> bool:
         if (now := state()) != self._sent:

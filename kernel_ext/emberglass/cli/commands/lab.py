@@ -60,7 +60,7 @@ def _prepare(folder: Path, with_course: bool) -> str | None:
 
         return install_course(folder).relative_to(folder).as_posix()
     except OSError as error:
-        raise CommandError(f"cannot write to {folder}: {error.strerror}. Choose another folder.") from None
+        raise CommandError(f"cannot set up {folder}: {error}") from None
 
 
 def _server_options(args: argparse.Namespace, folder: Path, first_page: str | None) -> list[str]:
@@ -73,6 +73,8 @@ def _server_options(args: argparse.Namespace, folder: Path, first_page: str | No
         options["ServerApp.ip"] = "127.0.0.1"
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "allow-root" not in given:
         options["ServerApp.allow_root"] = "True"
+    if _can_encrypt_kernel_traffic():
+        options["MappingKernelManager.transport_encryption"] = "auto"
     if args.no_browser:
         options["ServerApp.open_browser"] = "False"
     if args.port is not None:
@@ -82,3 +84,11 @@ def _server_options(args: argparse.Namespace, folder: Path, first_page: str | No
         # The launcher's card opens it too.
         options["ServerApp.tornado_settings"] = repr({"page_config_data": {"emberglassCourse": first_page}})
     return [f"--{name}={value}" for name, value in options.items() if name not in given] + args.passed_on
+
+
+def _can_encrypt_kernel_traffic() -> bool:
+    """Without it, anyone on a shared machine can read a kernel's output from its port."""
+    import zmq
+    from jupyter_server.services.kernels.kernelmanager import MappingKernelManager
+
+    return hasattr(MappingKernelManager, "transport_encryption") and zmq.has("curve")

@@ -6,8 +6,8 @@
   background:
     linear-gradient(to right, var(--eg-paper) 50%, transparent) left / 3em 100% no-repeat local,
     linear-gradient(to left, var(--eg-paper) 50%, transparent) right / 3em 100% no-repeat local,
-    linear-gradient(to right, var(--eg-line), transparent) left / 1em 100% no-repeat,
-    linear-gradient(to left, var(--eg-line), transparent) right / 1em 100% no-repeat;
+    linear-gradient(to right, var(--eg-line), transparent) left / 1em calc(100% - 4px) no-repeat,
+    linear-gradient(to left, var(--eg-line), transparent) right / 1em calc(100% - 4px) no-repeat;
 }
 
 .eg-heading {
@@ -887,6 +887,7 @@ body[data-jp-theme-light="false"] {
 }
 
 .eg-panel-notebook,
+.eg-panel-line,
 .eg-panel-name {
   display: block;
   overflow: hidden;

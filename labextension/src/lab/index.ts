@@ -1,5 +1,0 @@
-import type { JupyterFrontEndPlugin } from "@jupyterlab/application";
-
-const plugins: JupyterFrontEndPlugin<unknown>[] = [];
-
-export default plugins;

@@ -1,0 +1,30 @@
+import { emberglassIcon } from "./icon";
+import { count, runningJobs, type State } from "./protocol";
+
+function summary(state: State): string {
+  const [job] = runningJobs(state);
+  if (job) {
+    return `${job.title} ${job.done.toLocaleString("en")} of ${count(job.tasks, "task")}`;
+  }
+  if (!state.context) {
+    return "not running";
+  }
+  const cached = state.cached.length ? `, ${count(state.cached.length, "cached RDD")}` : "";
+  return count(state.workers.length, "worker") + cached;
+}
+
+function drawIcon(container: HTMLElement | null): void {
+  if (container) {
+    emberglassIcon.element({ container });
+  }
+}
+
+/** The status bar item, which opens the side panel. */
+export function Status({ state, open }: { state: State; open: () => void }) {
+  return (
+    <button class="eg-statusbar" title="Show the Spark panel" onClick={open}>
+      <span class="eg-statusbar-icon" ref={drawIcon} />
+      Spark: {summary(state)}
+    </button>
+  );
+}
