@@ -74,6 +74,7 @@ class StepRun(NamedTuple):
     partition: int
     records: int | None
     captured: tuple[CapturedRecord, ...] = ()  # the first records, or all of a small partition
+    complete: bool = True  # False if a later step stopped pulling, so that the partition may hold more
 
 
 class ShuffleBlock(NamedTuple):
@@ -171,7 +172,7 @@ class JobStart(Event):
     job: int
     action: str  # what the user called; sortByKey and zipWithIndex start jobs too
     site: CallSite | None
-    stages: tuple[StageInfo, ...]  # parents first, the result stage last
+    stages: tuple[StageInfo, ...]  # parents first, the result stage last; none if there are no partitions
     call: int | None = None  # shared by the jobs of one call: take() may need several
     group: str | None = None
     description: str | None = None

@@ -161,3 +161,12 @@ def test_printing_is_capped(sc, capsys):
     lines = capsys.readouterr().err.splitlines()
     assert len(lines) == 201
     assert "29,800 more lines" in lines[-1]
+
+
+def test_a_partition_function_may_be_a_lambda(sc):
+    pairs = sc.parallelize([(100, 1), (200, 2)])
+    assert pairs.partitionBy(3, lambda k: k // 100).mapValues(str).glom().collect() == [
+        [],
+        [(100, "1")],
+        [(200, "2")],
+    ]

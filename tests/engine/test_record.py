@@ -67,6 +67,18 @@ def test_take_counts_only_what_it_pulled(sc):
     assert counts(job) == [("range", 4), ("filter", 2), ("map", 2), ("take", 2)]
 
 
+@pytest.mark.parametrize("records", [0, 5])
+def test_a_step_that_was_not_read_to_its_end_says_so(sc, records):
+    def completeness(rdd):
+        runs = record_of(rdd.collect, records).stages[-1].step_runs.values()
+        return [run.complete for run in runs]
+
+    for source in (sc.range(9, numSlices=1), sc.parallelize([1, 2, 3], 1)):
+        assert completeness(source.map(str).mapPartitions(list)) == [True] * 3
+        assert completeness(source.map(str).mapPartitions(lambda it: [next(it)])) == [False, False, True]
+        assert completeness(source.map(str).cache().mapPartitions(lambda it: [7])) == [True] * 3
+
+
 def test_every_value_crosses_in_a_group_by_key(sc):
     pairs = sc.range(100).map(lambda x: (x % 2, x))
     assert record_of(pairs.groupByKey().count).shuffled_records == 100
@@ -111,6 +123,10 @@ def test_capturing_survives_hostile_records(sc):
         (
             lambda r: r.keyBy(lambda x: x % 2).partitionBy(2).reduceByKey(add),
             {"(0, 2)": {"2"}, "(1, 4)": {"1", "3"}},
+        ),
+        (
+            lambda r: r.keyBy(bool).leftOuterJoin(r.filter(lambda x: x > 1).keyBy(bool)).values(),
+            {str((a, b)): {str(a), str(b)} for a in (1, 2, 3) for b in (2, 3)},
         ),
         (lambda r: r.mapPartitions(lambda it: [sum(it)]), {"1": {"?"}, "5": {"?"}}),
     ],

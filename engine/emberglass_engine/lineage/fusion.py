@@ -82,6 +82,7 @@ def _compile(kinds: tuple[str, ...], capturing: bool) -> tuple[Callable[..., Ite
         if capturing:
             lines.append(f"{indent}if m{i}.open: m{i}.see(x{i + 1})")
     lines += [f"{indent}yield x{len(kinds)}"]
+    lines += [f"  m{i}.ended = True" for i in steps]
     lines += [" except Exception as error:", "  failed(error, locals())", "  raise"]
     lines += [" finally:", "  pass", *(f"  m{i}.counted += int(n{i})" for i in counted)]
     namespace: dict[str, Any] = {"__name__": __name__, "repeat": repeat}

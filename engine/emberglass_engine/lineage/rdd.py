@@ -44,6 +44,7 @@ class RDD:
     partitioner: Partitioner | None = None
     storage: Storage | None = None
     name: str | None = None
+    twin_of: int | None = None  # the id of an RDD that does the same work, and is never cached
     is_checkpointed = False
     closure_bytes = 0
     largest_variable: str | None = None

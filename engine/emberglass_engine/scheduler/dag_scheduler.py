@@ -59,20 +59,23 @@ class DAGScheduler:
 
     def _on_job_submitted(self, job: Job) -> None:
         ids: Iterator[int] = count(-1, -1) if job.silent else self._stage_ids
-        stages = cut_into_stages(job.rdd, ids, self._map_stages)
+        stages = cut_into_stages(job.rdd, ids, self._map_stages) if job.partitions else []
         job_id = -1 if job.silent else next(self._job_ids)
         self.jobs[job] = job_id, stages
         for stage in stages:
             stage.jobs.append(job)
             self.blocks.expect(stage.persisted)
-        stages[-1].outstanding = set(job.partitions)
         call, properties = job.call, job.properties
         self._post(
-            stages[-1],
+            job_id,
             events.JobStart,
             *(job_id, call.operation, call.site, tuple(stage.info for stage in stages), call.id),
             *(properties.get(GROUP), properties.get(DESCRIPTION), job.options.label, job.thread),
         )
+        if not stages:
+            self._end_job(job, None)
+            return
+        stages[-1].outstanding = set(job.partitions)
         self._drop_stale(job)
         self._announce_skipped(job_id, stages)
         self._submit(stages[-1])
@@ -87,7 +90,7 @@ class DAGScheduler:
                 reasons |= {p: "shuffle_reused" if p in read else "cached" for p in stage.parents.values()}
             else:
                 reasons = dict.fromkeys(stage.parents.values(), reasons[stage]) | reasons
-                self._post(stage, events.StageSkipped, job_id, stage.id, reasons[stage])
+                self._post(stage.id, events.StageSkipped, job_id, stage.id, reasons[stage])
 
     def _on_jobs_aborted(self, which: Callable[[Job], bool], failure: JobFailure) -> None:
         for job in [job for job in self.jobs if which(job)]:
@@ -103,7 +106,7 @@ class DAGScheduler:
                 if job.options.label and stage.shuffle and stage.submissions:
                     self._on_shuffle_unreachable(stage.shuffle.shuffle_id)
         outcome = "cancelled" if cancelled else "failed" if failure else "succeeded"
-        self._post(stages[-1], events.JobEnd, job_id, outcome, failure and failure.summary)
+        self._post(job_id, events.JobEnd, job_id, outcome, failure and failure.summary)
         self._out.append(m.FinishJob(job, failure))
 
     # Stages
@@ -146,7 +149,7 @@ class DAGScheduler:
     def _run(self, stage: Stage) -> None:
         partitions = sorted(stage.outstanding - stage.in_flight)
         if stage.state != "running" and partitions:
-            self._post(stage, events.StageSubmitted, stage.id, stage.submissions, len(partitions))
+            self._post(stage.id, events.StageSubmitted, stage.id, stage.submissions, len(partitions))
             stage.submissions += 1
         stage.state = "running"
         for partition in partitions:
@@ -157,7 +160,7 @@ class DAGScheduler:
     def _complete(self, stage: Stage) -> None:
         stage.state = "idle"
         if stage.submissions:
-            self._post(stage, events.StageCompleted, stage.id)
+            self._post(stage.id, events.StageCompleted, stage.id)
         if stage.shuffle is None:
             self._end_job(stage.jobs[0], None)
         children, stage.waiting_children = stage.waiting_children, {}
@@ -170,7 +173,7 @@ class DAGScheduler:
         if stage.state != "idle":
             self._kill_tasks(stage, urgent)
             if stage.submissions:
-                self._post(stage, events.StageCompleted, stage.id, failure and failure.summary)
+                self._post(stage.id, events.StageCompleted, stage.id, failure and failure.summary)
         stage.state = "idle"
         stage.waiting_children.clear()
         if stage.shuffle:
@@ -204,7 +207,7 @@ class DAGScheduler:
         inputs = task_inputs(stage, partition, self.blocks, self.outputs, self.tasks.addresses)
         spec = TaskSpec(task_id, stage.id, partition, attempt, inputs)
         self._out.append(m.LaunchTask(worker, stage, stage.jobs[0], spec))
-        self._post(stage, events.TaskStart, task_id, stage.id, partition, attempt, worker)
+        self._post(stage.id, events.TaskStart, task_id, stage.id, partition, attempt, worker)
 
     def _kill_tasks(self, stage: Stage, urgent: bool) -> None:
         self.tasks.withdraw(stage)
@@ -236,7 +239,7 @@ class DAGScheduler:
         self, task: RunningTask, outcome: str, metrics: events.TaskMetrics | None, error: str | None = None
     ) -> None:
         task.stage.in_flight.remove(task.partition)
-        self._post(task.stage, events.TaskEnd, task.id, task.stage.id, outcome, metrics, error)
+        self._post(task.stage.id, events.TaskEnd, task.id, task.stage.id, outcome, metrics, error)
 
     def _on_success(self, task: RunningTask, report: TaskReport) -> None:
         stage = task.stage
@@ -332,6 +335,7 @@ class DAGScheduler:
     def _on_shuffle_unreachable(self, shuffle_id: int) -> None:
         self._out.append(m.RemoveFiles(self.outputs.forget(shuffle_id)))
 
-    def _post(self, stage: Stage, event: Callable[..., events.Event], *fields: Any) -> None:
-        if stage.id >= 0:
+    def _post(self, about: int, event: Callable[..., events.Event], *fields: Any) -> None:
+        """`about` is the id of a job or a stage. Those of a silent job are negative."""
+        if about >= 0:
             self._out.append(event(self._now, *fields))

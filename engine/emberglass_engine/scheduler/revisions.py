@@ -27,7 +27,7 @@ class Revisions:
         return before != checksum
 
     def take_stale(self, stages: list[Stage]) -> tuple[list[RDD], list[Stage]]:
-        """The RDDs and stages of a job whose kept results predate a change. The caller drops those results."""
+        """A job's RDDs and stages whose kept results predate a change. The caller drops those results."""
         if not self._changed_in:
             return [], []
         current: dict[RDD, int] = {}

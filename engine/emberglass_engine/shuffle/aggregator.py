@@ -32,6 +32,10 @@ class Aggregator:
     def results(self, keys: Iterable[Any], tables: list[Table]) -> Iterator[Any]:
         return iter(tables[0].items())
 
+    def sources(self, sides: list[list[Any]], turn: int) -> Iterable[Any]:
+        """Of a key's records on each side, those that its result number `turn` was made from."""
+        return chain.from_iterable(sides)
+
     def size(self, block: Block) -> int:
         return len(block.keys)
 
@@ -181,6 +185,10 @@ class Join(_Side):
         rights = map(tables[1].get, keys, repeat(self.no_right))
         return chain.from_iterable(map(zip, map(repeat, keys), map(product, lefts, rights)))
 
+    def sources(self, sides: list[list[Any]], turn: int) -> Iterable[Any]:
+        row, column = divmod(turn, len(sides[1]) or 1)
+        return sides[0][row : row + 1] + sides[1][column : column + 1]
+
 
 class Subtract(_Side):
     """The left pairs whose key is not on the right."""
@@ -190,6 +198,9 @@ class Subtract(_Side):
     def results(self, keys: Iterable[Any], tables: list[Table]) -> Iterator[Any]:
         left, right = tables
         return ((key, value) for key in keys if key not in right for value in left[key])
+
+    def sources(self, sides: list[list[Any]], turn: int) -> Iterable[Any]:
+        return sides[0][turn : turn + 1]
 
 
 class Intersect(Distinct):

@@ -1,15 +1,17 @@
 """Follows captured records across a shuffle.
 
-A map task that captured all of its input leaves a mark for each record: its key if the shuffle merges
+A map task that captured all of its input leaves a mark for each record: its side and key if the shuffle merges
 by key, or else the reducer that it went to. From those a reducer can say where its records came from.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from typing import Any
 
 from emberglass_engine.events import RecordId
-from emberglass_engine.worker.meter import Trail, hidden
+from emberglass_engine.shuffle.aggregator import Aggregator
+from emberglass_engine.worker.meter import Origins, Trail, hidden
 
 MapMarks = tuple[int, int, list[Any]]  # step, partition, and a mark per record
 
@@ -23,14 +25,20 @@ class Marks:
             for position, mark in enumerate(marks)
         ]
 
-    def by_key(self, whole_record: bool = False) -> Trail:
-        """A result comes from all the records with its key."""
+    def by_key(self, aggregator: Aggregator) -> Trail:
+        """A result comes from records with its key; the aggregator knows which of them."""
         if not self.known:
             return hidden
-        origins = defaultdict(list)
-        for record_id, key in self._marked:
-            origins[key].append(record_id)
-        return lambda _, record: tuple(origins[record if whole_record else record[0]]) or None
+        origins: dict[Any, list[list[RecordId]]] = defaultdict(lambda: [[] for _ in range(aggregator.sides)])
+        for record_id, (side, key) in self._marked:
+            origins[key][side].append(record_id)
+        turns: dict[Any, Iterator[int]] = defaultdict(count)
+
+        def trail(position: int, record: Any) -> Origins:
+            key = record[0] if aggregator.takes_pairs else record
+            return tuple(aggregator.sources(origins[key], next(turns[key]))) or None
+
+        return trail
 
     def in_arrival_order(self, reducer: int) -> Trail:
         if not self.known:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
@@ -67,7 +68,7 @@ class AggregateByKey(ShufflePlan):
             yield block, self.partitioner.place(block.keys)
 
     def reduce_side(self, blocks: Iterator[Block], marks: Marks, partition: int, task: Task) -> Finished:
-        return merge_blocks(blocks, self.aggregator, task), marks.by_key(not self.aggregator.takes_pairs)
+        return merge_blocks(blocks, self.aggregator, task), marks.by_key(self.aggregator)
 
     def in_place(self, rdd: RDD, partition: int, task: Task) -> Finished:
         keys: list[Any] = []
@@ -75,13 +76,13 @@ class AggregateByKey(ShufflePlan):
         marks = Marks(
             [(rdd.step_id, partition, keys)] if task.watch.meter_of(rdd, partition).saw_all else None
         )
-        return records, marks.by_key(not self.aggregator.takes_pairs)
+        return records, marks.by_key(self.aggregator)
 
     def _aggregate(self, rdd: RDD, partition: int, task: Task, keys: list[Any]) -> Iterator[Block]:
-        def note_key(record: Any) -> None:
+        def note_key(side: int, record: Any) -> None:
             # A record that is not a pair is for the aggregator to report.
-            pair = self.aggregator.takes_pairs and isinstance(record, tuple | list) and record
-            keys.append(record[0] if pair else record)
+            pair = self.aggregator.takes_pairs and isinstance(record, tuple | list | str) and record
+            keys.append((side, record[0] if pair else record))
 
         sides: Iterable[tuple[int, Iterator[Any]]]
         if self.aggregator.sides > 1:
@@ -92,7 +93,7 @@ class AggregateByKey(ShufflePlan):
         for side, records in sides:
             table: Table = {}
             gauge = task.memory.gauge(_MAP_SHARE)
-            for chunk, size in gauge.chunks(spy(records, note_key, task.watch.limit)):
+            for chunk, size in gauge.chunks(spy(records, partial(note_key, side), task.watch.limit)):
                 self.aggregator.add(table, chunk)
                 if gauge.is_full(size):
                     yield from drain(table, side, sliced=True)

@@ -49,6 +49,7 @@ class Meter:
     def __init__(self, step: int, partition: int, trail: Trail, limit: int) -> None:
         self.step, self.partition = step, partition
         self.counted = 0  # by a loop that does its own counting
+        self.ended = False  # whether the step was read to its end
         self.captured: list[CapturedRecord] = []
         self.open = limit > 0  # until a record passes that it has no room for
         self._trail, self._limit = trail, limit
@@ -59,8 +60,15 @@ class Meter:
     def wrap(self, records: Iterator[Any]) -> Iterator[Any]:
         if type(records) is _RANGE_ITERATOR and not self.open and not self.count:
             self.counted, self._unread = length_hint(records), records
+            self.ended = True  # if nothing is left unread
             return records
-        return compress(spy(records, self.see, self._limit + 1) if self.open else records, self._ticks)
+        self.ended = False
+        watched = spy(records, self.see, self._limit + 1) if self.open else records
+        return compress(chain(watched, self._end()), self._ticks)
+
+    def _end(self) -> Iterator[Any]:
+        self.ended = True
+        yield from ()
 
     def wrap_lists(self, lists: Iterable[Sequence[Any]]) -> Iterator[Any]:
         """The records of lists or ranges, whose own iterators know how many are left."""
@@ -72,10 +80,14 @@ class Meter:
             self._unread = iter(records)
             return self._unread
 
-        return chain.from_iterable(map(begin, lists))
+        return chain.from_iterable(map(begin, chain(lists, self._end())))
 
     def wrap_batches(self, batches: Iterable[list[Any]]) -> Iterator[list[Any]]:
-        return (list(self.wrap(iter(batch))) for batch in batches)
+        for batch in batches:
+            counted = list(self.wrap(iter(batch)))
+            self.ended = False
+            yield counted
+        self.ended = True
 
     def count_as(self, other: Meter) -> None:
         """For a step that puts out one record for each that it takes in."""
@@ -92,6 +104,10 @@ class Meter:
     def count(self) -> int:
         meter = self._same
         return meter.counted - length_hint(meter._unread) + sys.maxsize - length_hint(meter._ticks)
+
+    @property
+    def is_complete(self) -> bool:
+        return self.ended and not length_hint(self._unread)
 
     @property
     def saw_all(self) -> bool:
@@ -143,6 +159,11 @@ class Watch:
 
     def runs(self) -> tuple[StepRun, ...]:
         return tuple(
-            StepRun(*key, meter.count, tuple(meter.captured[: None if meter.saw_all else self.first]))
+            StepRun(
+                *key,
+                meter.count,
+                tuple(meter.captured[: None if meter.saw_all else self.first]),
+                meter.is_complete,
+            )
             for key, meter in self._first.items()
         )
