@@ -1,12 +1,18 @@
 """Finds the user's own line among the frames of the engine."""
 
 import linecache
+import os
 import sys
 from types import FrameType
 
 from emberglass_engine.events import CallSite
 
 _OUR_PACKAGES = frozenset({"emberglass", "emberglass_engine", "pyspark", "cloudpickle"})
+_LIBRARY_FOLDERS = (os.path.dirname(os.__file__), os.path.dirname(__file__))
+
+
+def is_library(file: str) -> bool:
+    return file.startswith(_LIBRARY_FOLDERS) or "site-packages" in file or "dist-packages" in file
 
 
 def is_ours(frame: FrameType) -> bool:

@@ -122,7 +122,7 @@ class JobRecord:
     @property
     def shuffles(self) -> int:
         """How many shuffles this job wrote. One that it reused does not count."""
-        return len(self.stages_run) - bool(self.stages and self.stages[-1].attempts)
+        return sum(stage.info.shuffle_id is not None for stage in self.stages_run)
 
     @property
     def shuffled_records(self) -> int | None:

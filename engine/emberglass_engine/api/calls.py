@@ -8,7 +8,7 @@ from inspect import CO_OPTIMIZED
 from itertools import count
 from typing import Any, ParamSpec, TypeVar
 
-from emberglass_engine.callsite import call_site, user_frame
+from emberglass_engine.callsite import call_site, is_library, user_frame
 from emberglass_engine.errors import shorten
 from emberglass_engine.lineage.step import Call, Step
 
@@ -67,7 +67,8 @@ def learn_names(values: tuple[Any, ...]) -> None:
     unnamed = {
         id(each): each._step for each in values if isinstance(each, HasStep) and not each._step.variable
     }
-    if not unnamed or not (frame := user_frame()):
+    # A library's names, such as those of the code that displays a value, mean nothing to the user.
+    if not unnamed or not (frame := user_frame()) or is_library(frame.f_code.co_filename):
         return
     own = frame.f_locals
     for scope in (own,) if own is frame.f_globals else (frame.f_globals, own):

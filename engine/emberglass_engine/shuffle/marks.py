@@ -1,7 +1,7 @@
 """Follows captured records across a shuffle.
 
-A map task that captured all of its input leaves a mark for each record: its side and key if the shuffle merges
-by key, or else the reducer that it went to. From those a reducer can say where its records came from.
+A map task that captured all of its input leaves a mark for each record: its side and key if the shuffle
+merges by key, or else the reducer that it went to. From those a reducer can say where its records came from.
 """
 
 from collections import defaultdict

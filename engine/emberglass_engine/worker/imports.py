@@ -5,9 +5,8 @@ import os
 import sys
 from contextlib import suppress
 
+from emberglass_engine.callsite import is_library
 from emberglass_engine.worker.protocol import Environment
-
-_LIBRARY_FOLDERS = (os.path.dirname(os.__file__), os.path.dirname(os.path.dirname(__file__)))
 
 
 class Imports:
@@ -17,13 +16,13 @@ class Imports:
         self._own: dict[str, tuple[str, tuple[int, int] | None]] = {}  # the user's modules: file and version
 
     def before_stage(self, environment: Environment) -> None:
-        if environment != self._environment:
+        if moved := environment != self._environment:
             sys.path[:] = environment.path
             with suppress(OSError):
                 os.chdir(environment.working_folder)
             self._environment = environment
         importlib.invalidate_caches()
-        if any(_version(file) != version for file, version in self._own.values()):
+        if moved or any(_version(file) != version for file, version in self._own.values()):
             # All of them go, since one may hold on to the functions of another.
             for name in self._own:
                 sys.modules.pop(name, None)
@@ -35,13 +34,9 @@ class Imports:
             return
         for name in sys.modules.keys() - self._seen:
             file = vars(sys.modules[name]).get("__file__") if hasattr(sys.modules[name], "__dict__") else None
-            if isinstance(file, str) and file.endswith(".py") and not _is_library(file):
+            if isinstance(file, str) and file.endswith(".py") and not is_library(file):
                 self._own[name] = file, _version(file)
         self._seen = set(sys.modules)
-
-
-def _is_library(file: str) -> bool:
-    return file.startswith(_LIBRARY_FOLDERS) or "site-packages" in file or "dist-packages" in file
 
 
 def _version(file: str) -> tuple[int, int] | None:
