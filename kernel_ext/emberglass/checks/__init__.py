@@ -9,7 +9,8 @@ function raises an AssertionError that says what it saw:
         checks.expect_shuffles(result, 1)
 """
 
-from emberglass.checks.answers import expect_records, expect_rows, expect_value
+from emberglass.checks.answers import expect_kind, expect_records, expect_rows, expect_value
+from emberglass.checks.counting import counted
 from emberglass.checks.exercises import Exercises, Verdict
 from emberglass.checks.jobs import (
     expect_balanced,
@@ -32,12 +33,14 @@ __all__ = [
     "NotAttempted",
     "Run",
     "Verdict",
+    "counted",
     "dataframe",
     "expect",
     "expect_balanced",
     "expect_broadcast",
     "expect_cache_hits",
     "expect_jobs",
+    "expect_kind",
     "expect_no_udf",
     "expect_nothing_collected",
     "expect_records",

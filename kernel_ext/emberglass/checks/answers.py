@@ -1,5 +1,6 @@
 """Checks of what a function returned. Floats may differ by rounding, and a list may stand for a tuple."""
 
+import inspect
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Number
@@ -16,7 +17,7 @@ _NAMES = {"RDD": "an RDD", "DataFrame": "a Spark DataFrame", "value": "an ordina
 
 def expect_value(run: Run, expected: Any, *, hint: str = "", mistakes: Mistakes = ()) -> None:
     """The function returned this ordinary Python value, as an action does."""
-    _expect_kind(run, "value")
+    expect_kind(run, "value")
     _compare(run, expected, True, hint, mistakes)
 
 
@@ -24,7 +25,7 @@ def expect_records(
     run: Run, expected: Iterable[Any], *, ordered: bool = False, hint: str = "", mistakes: Mistakes = ()
 ) -> None:
     """The function returned an RDD with these records."""
-    _expect_kind(run, "RDD")
+    expect_kind(run, "RDD")
     _compare(run, list(expected), ordered, hint, mistakes)
 
 
@@ -38,7 +39,7 @@ def expect_rows(
     mistakes: Mistakes = (),
 ) -> None:
     """The function returned a DataFrame with these columns, in this order, and these rows."""
-    _expect_kind(run, "DataFrame")
+    expect_kind(run, "DataFrame")
     expect(
         run.returned.columns == list(columns),
         f"Your DataFrame has the columns {run.returned.columns}, and it should have {list(columns)}.",
@@ -47,18 +48,20 @@ def expect_rows(
     _compare(run, list(expected), ordered, hint, mistakes)
 
 
-def _expect_kind(run: Run, wanted: Kind) -> None:
+def expect_kind(run: Run, wanted: Kind) -> None:
+    """The function returned an "RDD", a "DataFrame" or a "value"."""
     if run.returned is None:
         raise CheckFailed(
             "Your function returned nothing.",
             "Put `return` before the result. `print()` and `show()` only display it.",
         )
+    if inspect.ismethod(run.returned):
+        name = run.returned.__name__
+        raise CheckFailed(f"Your function did not call `{name}`.", f"Put brackets after it: `{name}()`.")
     if run.kind == wanted:
         return
     got, hint = _NAMES[run.kind], ""
-    if callable(run.returned):
-        got, hint = "a method that it did not call", "Put brackets after it, as in `count()`."
-    elif wanted == "value":
+    if wanted == "value":
         hint = "That is only a plan. Finish with an action, which runs the plan and returns a result."
     elif run.kind == "value":
         got = f"a value of type {type(run.returned).__name__}"

@@ -7,10 +7,12 @@ import io
 import re
 from collections.abc import Iterable
 from contextlib import redirect_stdout
+from typing import Any
 
 from emberglass.checks.outcomes import CannotCheck, CheckFailed, expect
 from emberglass.checks.running import Run
 from emberglass.views.wording import count, listing, size, total
+from emberglass_engine import attach
 from emberglass_engine.record import JobRecord
 
 Jobs = Run | JobRecord | Iterable[JobRecord]
@@ -21,13 +23,13 @@ _FETCH_SOME = frozenset({"take", "takeSample", "top", "takeOrdered"})
 _LOOK_FIRST = frozenset({"sortBy", "sortByKey", "zipWithIndex"})
 _MOST_FETCHED_BYTES = 10_000
 _MOST_CLOSURE_BYTES = 50_000
-_PYTHON_IN_PLAN = re.compile(
-    r"EvalPython|In(Pandas|Arrow)\b|pyspark_?\w*ud[at]?f|ExistingRDD.*Python", re.IGNORECASE
-)
+# Spark's operators that hand rows to Python, such as BatchEvalPython and FlatMapGroupsInPandas.
+_PYTHON_OPERATOR = re.compile(r"(Eval|Aggregate|Window)Python|In(Pandas|Arrow)\b")
 
 
 def expect_jobs(jobs: Jobs, number: int, *, hint: str = "") -> None:
     """No more than this many jobs ran. For a `Run`, those that the function itself started."""
+    _refuse_queries(jobs)
     ran = _own(jobs)
     actions = listing([f"`{action}`" for action in dict.fromkeys(job.action for job in ran)])
     enough = f"{number} is enough" if number else "it needs none"
@@ -82,22 +84,20 @@ def expect_nothing_collected(jobs: Jobs, *, hint: str = "") -> None:
 
     A function that returns an RDD may run no action at all.
     """
-    returns_plan = isinstance(jobs, Run) and jobs.kind != "value"
-    for job in _own(jobs):
-        fetched = (
-            sum(task.metrics.result_bytes for task in job.stages[-1].tasks if task.metrics)
-            if job.stages
-            else 0
+    returns_rdd = isinstance(jobs, Run) and jobs.kind == "RDD"
+    queries = jobs.own_queries if isinstance(jobs, Run) else []
+    fetching = [action for action in queries if action in _FETCH_EVERYTHING] + [
+        job.action
+        for job in _own(jobs)
+        if job.action in _FETCH_EVERYTHING
+        or (job.action in _FETCH_SOME and _result_bytes(job) > _MOST_FETCHED_BYTES)
+        or (returns_rdd and job.action not in _LOOK_FIRST)
+    ]
+    if fetching:
+        raise CheckFailed(
+            f"Your code calls `{fetching[0]}()`, which brings data to the driver.",
+            hint or "With large data the driver would run out of memory. Leave the work to the workers.",
         )
-        if (
-            job.action in _FETCH_EVERYTHING
-            or (job.action in _FETCH_SOME and fetched > _MOST_FETCHED_BYTES)
-            or (returns_plan and job.action not in _LOOK_FIRST)
-        ):
-            raise CheckFailed(
-                f"Your code calls `{job.action}()`, which brings data to the driver.",
-                hint or "With large data the driver would run out of memory. Leave the work to the workers.",
-            )
 
 
 def expect_balanced(run: Run, largest_share: float, *, hint: str = "") -> None:
@@ -105,7 +105,7 @@ def expect_balanced(run: Run, largest_share: float, *, hint: str = "") -> None:
     sizes = run.returned.mapPartitions(lambda records: [sum(1 for _ in records)]).collect()
     expect(
         max(sizes, default=0) <= largest_share * sum(sizes),
-        f"The partitions hold {listing(sizes, 8)} records. None should hold more than {largest_share:.0%} of them.",
+        f"The partitions hold {listing(sizes, 8)} records. None should have over {largest_share:.0%}.",
         hint,
     )
 
@@ -125,12 +125,25 @@ def expect_broadcast(jobs: Jobs, *, hint: str = "") -> None:
 
 def expect_no_udf(run: Run, *, hint: str = "") -> None:
     """The plan of the returned DataFrame calls no Python function."""
-    with redirect_stdout(io.StringIO()) as plan:
-        run.returned.explain()
     expect(
-        not _PYTHON_IN_PLAN.search(plan.getvalue()),
+        not _calls_python(run.returned),
         "Your query calls a Python function, which Spark can neither look into nor speed up.",
         hint or "Use the built-in functions of `pyspark.sql.functions`.",
+    )
+
+
+def _calls_python(frame: Any) -> bool:
+    with redirect_stdout(io.StringIO()) as printed:
+        frame.explain()
+    if attach.chosen_engine() == "spark":
+        return bool(_PYTHON_OPERATOR.search(printed.getvalue()))
+    # Sail's plan shows a UDF like any other function, so look at what was sent to it.
+    client = frame.sparkSession.client
+    registered = (name for kind, name in client._registered if kind == "register_function")
+    return "python_udf {" in str(frame._plan.to_proto(client)) or any(
+        re.search(rf"\b{re.escape(name)}\(", printed.getvalue(), re.IGNORECASE)
+        for name in registered
+        if not name.startswith("emberglass_")
     )
 
 
@@ -146,11 +159,19 @@ def _own(jobs: Jobs) -> list[JobRecord]:
 
 def _some(jobs: Jobs) -> list[JobRecord]:
     """With no job, every limit would hold."""
-    if isinstance(jobs, Run) and jobs.kind == "DataFrame":
-        raise CannotCheck("The stages of a DataFrame depend on the engine, so they are not checked.")
+    _refuse_queries(jobs)
     ran = _records(jobs)
     expect(ran, "No Spark job ran.", "Do the work with RDD operations, and finish with an action.")
     return ran
+
+
+def _refuse_queries(jobs: Jobs) -> None:
+    if isinstance(jobs, Run) and (jobs.kind == "DataFrame" or jobs.own_queries):
+        raise CannotCheck("The jobs and stages of a DataFrame depend on the engine, so they are not checked.")
+
+
+def _result_bytes(job: JobRecord) -> int:
+    return sum(metrics.result_bytes for stage in job.stages[-1:] for metrics in stage.metrics)
 
 
 def _culprits(jobs: list[JobRecord]) -> str:

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from emberglass.checks.running import show
 from emberglass.tracebacks import UsageMistake
 from emberglass.views.wording import total
+from emberglass_engine import attach
 from emberglass_engine.history import history
 from emberglass_engine.record import JobRecord
+from emberglass_engine.sql.query_history import query_history
 
 
 class Quantity(NamedTuple):
@@ -38,11 +40,13 @@ def predict(**guesses: Any) -> Iterator[None]:
     """
     if not guesses or not guesses.keys() <= QUANTITIES.keys():
         raise UsageMistake(f"predict() takes guesses such as stages=2. Choose from {', '.join(QUANTITIES)}.")
-    with history.recording() as jobs:
+    with history.recording() as jobs, query_history.recording() as queries:
         yield
     for name, guess in guesses.items():
         label, actual = QUANTITIES[name].label, _measure(QUANTITIES[name], jobs)
-        if actual is None:
+        if queries and attach.chosen_engine() == "embedded":
+            print(f"? {label}: unknown, since only real Spark runs DataFrames as Spark jobs.")
+        elif actual is None:
             print(f"? {label}: unknown, since real Spark does not report it.")
         else:
             print(_verdict(label, guess, actual))

@@ -16,6 +16,7 @@ from emberglass.notebook.cells import cells
 from emberglass.views.wording import clip, count
 from emberglass_engine.history import history
 from emberglass_engine.record import JobRecord
+from emberglass_engine.sql.query_history import query_history
 
 Kind = Literal["RDD", "DataFrame", "value"]
 
@@ -36,16 +37,25 @@ class Run:
     result: Any  # the records of an RDD, the rows of a DataFrame, or else what was returned
     own_jobs: list[JobRecord] = field(repr=False)  # those that the function itself ran
     jobs: list[JobRecord] = field(repr=False)  # those, and the one that fetched the result
+    # The actions of the DataFrame queries that the function ran on the embedded engine, which are not jobs.
+    own_queries: list[str] = field(repr=False)
 
 
 def show(value: object) -> str:
     return clip(_short.repr(value), 400)
 
 
-def rdd(records: Iterable[Any], partitions: int = 2) -> Any:
-    """An RDD to give to `run`. A failed check quotes its records."""
+def rdd(records: Iterable[Any], partitions: int = 2, by_key: bool = False) -> Any:
+    """An RDD to give to `run`. A failed check quotes its records.
+
+    With `by_key`, its pairs have been through `partitionBy` already, and are cached.
+    """
     records = records if isinstance(records, range) else list(records)
     made = context_class().getOrCreate().parallelize(records, partitions)
+    if by_key:
+        made = made.partitionBy(partitions).cache()
+        with cells.without_card():
+            made.count()
     _descriptions[made] = f"an RDD of {show(records)} in {count(partitions, 'partition')}"
     return made
 
@@ -65,9 +75,18 @@ def run(function: Callable[..., Any], *arguments: Any) -> Run:
     if function is ...:  # type: ignore[comparison-overlap]
         raise NotAttempted("Not attempted.")
     given = _describe(function, arguments)
-    with history.recording() as recorded:
-        returned = function(*arguments)
+    with history.recording() as recorded, query_history.recording() as queries:
+        try:
+            returned = function(*arguments)
+        except AttributeError as error:
+            if error.obj is not ...:
+                raise
+            raise CheckFailed(
+                "Your code uses a `...` that has not been filled in.",
+                "If it calls the function of an earlier exercise, finish that one first.",
+            ) from None
         own_jobs = len(recorded)
+        starts = [record.start for query in queries if (record := query_history.queries.get(query))]
         if returned is ...:
             raise NotAttempted("Not attempted: the function still returns `...`.")
         kind = _kind_of(returned)
@@ -75,7 +94,9 @@ def run(function: Callable[..., Any], *arguments: Any) -> Run:
     if stack := _after_first_run.get():
         stack.enter_context(cells.without_card())
     own, every = ([job for job in jobs if not job.label] for jobs in (recorded[:own_jobs], recorded))
-    return Run(given, returned, kind, result, own, every)
+    return Run(
+        given, returned, kind, result, own, every, [start.action for start in starts if not start.label]
+    )
 
 
 @contextmanager
@@ -100,7 +121,7 @@ def _describe(function: Callable[..., Any], arguments: tuple[Any, ...]) -> list[
         named = inspect.signature(function).bind(*arguments).arguments
     except TypeError:
         raise CheckFailed(
-            f"The check calls your function with {count(len(arguments), 'argument')}, which it does not take.",
+            f"Your function should take {count(len(arguments), 'argument')}.",
             "Keep the `def` line as it was given.",
         ) from None
     return [f"{name} = {_in_words(value)}" for name, value in named.items()]
@@ -108,4 +129,6 @@ def _describe(function: Callable[..., Any], arguments: tuple[Any, ...]) -> list[
 
 def _in_words(value: object) -> str:
     kind = _kind_of(value)
+    if callable(value):
+        return "a function"
     return show(value) if kind == "value" else _descriptions.get(value, f"<{kind}>")

@@ -6,7 +6,8 @@ import tempfile
 import nbformat
 from nbclient import NotebookClient
 
-from emberglass.course.lessons import Lesson, find_lesson, lessons
+from emberglass.course import datasets
+from emberglass.course.lessons import ROOT, Lesson, find_lesson, lessons
 from emberglass.course.source import make_notebook
 from emberglass.views import MIME
 
@@ -34,6 +35,8 @@ def build(lesson: Lesson) -> None:
 
 
 def main(names: list[str]) -> None:
+    for name, text in datasets.files().items():
+        (ROOT / "data" / name).write_bytes(text.encode())
     for lesson in [
         find_lesson(name) or sys.exit(f"There is no lesson {name}.") for name in names
     ] or lessons():

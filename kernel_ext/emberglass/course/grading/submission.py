@@ -1,0 +1,124 @@
+"""Reads one submission, runs it, and gives each of its exercises a verdict."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from emberglass.checks import Verdict
+from emberglass.course.grading.kernel import Kernel, KernelLost, Limits, running_kernel
+from emberglass.course.grading.marking import load_exercises
+from emberglass.course.lessons import lessons
+
+# The notebook may have changed the checks that it imported, so they are imported afresh.
+_LOAD_CHECKS = """
+import sys as _sys
+for _name in [_n for _n in _sys.modules if _n.startswith(("emberglass.checks", "emberglass.course"))]:
+    del _sys.modules[_name]
+from emberglass.course.grading.marking import mark as _emberglass_mark
+"""
+_MARK = "_emberglass_mark({!r}, {!r}, globals(), {!r})"
+_MOST_NOTES = 5
+
+
+class Cell(NamedTuple):
+    code: str
+    fails_on_purpose: bool
+
+
+class Submission(NamedTuple):
+    path: Path
+    assignment: str | None  # see marking.load_exercises
+    cells: Sequence[Cell] = ()
+    problem: str | None = None
+
+
+@dataclass
+class Report:
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def passed(self) -> int:
+        return sum(verdict.status == "passed" for verdict in self.verdicts.values())
+
+
+def find_notebooks(folder: Path) -> list[Path]:
+    """Hidden folders hold Jupyter's checkpoints, and hidden files the leavings of macOS."""
+    notebooks = (path for path in folder.rglob("*") if path.suffix.lower() == ".ipynb" and path.is_file())
+    return sorted(
+        path for path in notebooks if not any(part[0] == "." for part in path.relative_to(folder).parts)
+    )
+
+
+def read_submission(path: Path, assignment: str | None) -> Submission:
+    """With no assignment given, the notebook's metadata or else its file name says which lesson it is."""
+    try:
+        notebook = json.loads(path.read_bytes())
+        cells = [
+            Cell("".join(cell["source"]), "raises-exception" in cell.get("metadata", {}).get("tags", ()))
+            for cell in notebook["cells"]
+            if cell["cell_type"] == "code"
+        ]
+        claimed = notebook.get("metadata", {}).get("emberglass", {}).get("lesson")
+    except OSError as error:
+        return Submission(path, assignment, problem=f"cannot be read: {error.strerror}")
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        problem = "not a notebook: the file is empty, cut short or in another format"
+        return Submission(path, assignment or _lesson_named(path.stem), problem=problem)
+    assignment = assignment or _lesson_named(str(claimed)) or _lesson_named(path.stem)
+    return Submission(
+        path, assignment, cells, None if assignment else "not one of the lessons: give --lesson"
+    )
+
+
+def grade(submission: Submission, limits: Limits, data: Sequence[Path] = ()) -> Report:
+    """It runs in an empty folder, with a copy of each file or folder in `data`."""
+    names = list(load_exercises(submission.assignment)) if submission.assignment else []
+    report = Report(dict.fromkeys(names, Verdict("not checked")))
+    if submission.problem or not submission.assignment:
+        report.notes.append(str(submission.problem))
+        return report
+    with tempfile.TemporaryDirectory(prefix="emberglass-grade-", ignore_cleanup_errors=True) as temporary:
+        private, folder = Path(temporary), Path(temporary, "work")
+        folder.mkdir()
+        for path in data:
+            (shutil.copytree if path.is_dir() else shutil.copy)(path, folder / path.name)
+        try:
+            with running_kernel(folder, private, limits) as kernel:
+                _run_cells(kernel, submission.cells, report)
+                kernel.run(_LOAD_CHECKS)
+                for name in names:
+                    file = private / f"{name}.json"
+                    problem = kernel.run(_MARK.format(submission.assignment, name, str(file)))
+                    report.verdicts[name] = Verdict("error", problem) if problem else _read_verdict(file)
+        except KernelLost as lost:
+            report.notes.append(str(lost))
+    return report
+
+
+def _lesson_named(text: str) -> str | None:
+    return next((lesson.name for lesson in lessons() if lesson.name in text), None)
+
+
+def _run_cells(kernel: Kernel, cells: Sequence[Cell], report: Report) -> None:
+    for number, cell in enumerate(cells, 1):
+        try:
+            problem = kernel.run(cell.code)
+        except KernelLost as lost:
+            raise KernelLost(f"code cell {number}: {lost}") from None
+        # A failed check shows in the verdicts.
+        worth_a_note = problem and not cell.fails_on_purpose and not problem.startswith("CheckFailed:")
+        if worth_a_note and len(report.notes) < _MOST_NOTES:
+            report.notes.append(f"code cell {number}: {str(problem)[:200]}")
+
+
+def _read_verdict(file: Path) -> Verdict:
+    try:
+        status, message = json.loads(file.read_bytes())
+    except (OSError, ValueError, TypeError):
+        return Verdict("error", "the check gave no verdict")
+    return Verdict(status, str(message))
