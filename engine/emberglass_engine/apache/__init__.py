@@ -6,6 +6,7 @@
 
 import os
 import shutil
+from importlib import import_module
 from importlib.machinery import PathFinder
 from typing import Any
 
@@ -35,6 +36,10 @@ def require() -> None:
 
 def install(pyspark: Any) -> None:
     """Called right after the user's PySpark is imported."""
+    errors = import_module("pyspark.errors")
+    if not hasattr(errors, "PySparkPicklingError"):  # PySpark 3.5
+        bases = (errors.PySparkException, import_module("pickle").PicklingError)
+        vars(errors)["PySparkPicklingError"] = type("PySparkPicklingError", bases, {})
     from emberglass_engine.apache import calls, context, pickling, rdds
 
     context.install(pyspark)

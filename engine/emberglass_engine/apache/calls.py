@@ -188,7 +188,7 @@ def _settle_jobs(listener: Listener, call: Call, cancel: bool) -> None:
 
 
 def called_name(fallback: str) -> str:
-    """The outermost of PySpark's public functions on the stack: toDF() gets here through createDataFrame()."""
+    """The outermost public function of PySpark's on the stack: toDF() calls createDataFrame()."""
     name = fallback
     frame: FrameType | None = sys._getframe(1)
     while frame and is_ours(frame):

@@ -21,7 +21,7 @@ _PLUMBING = re.compile(r"[/\\](pyspark|emberglass_engine)[/\\]|contextlib\.py$")
 _MAX_LINES = 8
 # For an exception that came from PySpark's own code, on the user's record or function.
 _ADVICE = {
-    "unpack": "This operation needs (key, value) pairs. Make pairs first, for example with .map(lambda x: (x, 1))",
+    "unpack": "This operation needs (key, value) pairs. Make pairs first, as with .map(lambda x: (x, 1))",
     "unhashable": "A key must be hashable, so it cannot be or hold a list, set or dict. Use a tuple.",
     "positional argument": "The function is called with another number of arguments than it takes.",
     "No module named": "Workers import for themselves. Install it on them, or sc.addPyFile() it.",

@@ -9,6 +9,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -82,10 +83,8 @@ class Listener:
 
     def close(self) -> None:
         """After the context has stopped, which delivers its last events."""
-        try:
+        with suppress(Py4JError, OSError):  # if the JVM is gone, the thread has seen that too
             self._events.add(self._new_mark(-_END))
-        except (Py4JError, OSError):
-            pass  # the JVM is gone, and the thread has seen that too
         self.wait_until(lambda: False)
 
     def _pump(self) -> None:

@@ -49,7 +49,7 @@ def install(pyspark: Any) -> None:
         "Use a join, or collect() it first and broadcast the result."
     )
     pyspark.SparkContext.__getnewargs__ = _refusal(
-        "[CONTEXT_ONLY_VALID_ON_DRIVER] The SparkContext cannot be used inside a task, which works on plain values."
+        "[CONTEXT_ONLY_VALID_ON_DRIVER] The SparkContext cannot be used inside a task."
     )
 
     class MeasuringSerializer(pyspark.serializers.CloudPickleSerializer):  # type: ignore[misc]

@@ -1,5 +1,6 @@
 """Judges whether the two engines agree on one cell."""
 
+import builtins
 import re
 from typing import NamedTuple
 
@@ -45,8 +46,12 @@ def compare(cell: Cell, ours: Outcome | None, theirs: Outcome | None) -> Verdict
         return Verdict(cell, "both fail", "", None if expected else sides)
     if ENGINE_DEPENDENT in cell.tags:
         return Verdict(cell, "not compared", "")
+    # A check that needs a figure which real Spark does not report prints "?" there.
+    unchecked = [i for i, (a, b) in enumerate(zip(*sides, strict=False)) if (a[:2], b[:2]) == ("✓ ", "? ")]
+    for index in unchecked:
+        sides[1][index] = sides[0][index]
     if sides[0] == sides[1]:
-        results = "same" if sides[0] else ""
+        results = "partly checked" if unchecked else "same" if sides[0] else ""
     else:
         results = "order differs" if _words(sides[0]) == _words(sides[1]) else "differ"
     verdict = Verdict(cell, results, "", None if sides[0] == sides[1] else sides)
@@ -71,6 +76,6 @@ def _words(lines: list[str]) -> list[str]:
 
 
 def _cause(error: str) -> str:
-    """The exception of the user's function. Spark's own errors have other classes on each engine."""
-    found = re.match(r"PythonException: (\w+Error)\b", error)
-    return found[1] if found else ""
+    """The class of the exception, or of the one in the task. Spark's own errors differ between engines."""
+    name = error.removeprefix("PythonException: ").partition(":")[0]
+    return name if hasattr(builtins, name) else "Spark"

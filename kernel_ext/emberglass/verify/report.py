@@ -1,6 +1,5 @@
 """The table that `emberglass verify` prints."""
 
-import os
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
@@ -31,8 +30,8 @@ def _differences(ours: list[str], theirs: list[str]) -> Iterator[str]:
     pairs = list(zip_longest(ours, theirs, fillvalue="(nothing)"))
     different = [pair for pair in pairs if pair[0] != pair[1]] or pairs[-1:]
     for pair in different[:_SHOWN_DIFFERENCES]:
-        common = len(os.path.commonprefix(pair))
-        start = common - 20 if common > _WIDTH - 20 and pair[0] != pair[1] else 0
+        common = next((i for i, (a, b) in enumerate(zip_longest(*pair)) if a != b), 0)
+        start = common - 20 if common > _WIDTH - 20 else 0
         for name, line in zip(("embedded:", "Spark:"), pair, strict=True):
             yield f"      {name:9} {'...' * bool(start)}{clip(line[start:], _WIDTH)}"
     if len(different) > _SHOWN_DIFFERENCES:
@@ -47,11 +46,7 @@ def _summary(verdicts: Sequence[Verdict]) -> Iterator[str]:
     if differing:
         yield f"The engines differ in {differing} of {count(len(verdicts), noun)}."
     if failing:
-        yield (
-            f"{count(failing, noun)} failed wherever it ran."
-            if failing == 1
-            else f"{failing} {noun}s failed wherever they ran."
-        )
+        yield f"{count(failing, noun)} failed on every engine that ran {'it' if failing == 1 else 'them'}."
     if not differing and not failing:
         rest = f" The other {left_out} could not be compared." if left_out else ""
         yield f"The engines agree on {'' if left_out else 'all '}{count(len(verdicts) - left_out, noun)}.{rest}"
