@@ -34,7 +34,8 @@ def jobs(cells):
 
 def test_counts_are_unknown(jobs):
     card = views.card_bundle(jobs[:1], expanded=True)
-    assert {box["label"] for row in rows_of(card) for box in row["boxes"]} == {"unknown"}
+    assert {box["label"] for row in rows_of(card) for box in row["boxes"]} == {"size unknown"}
+    assert card[views.MIME]["view"] == "dag"
     assert not any("record" in word for word in words_in(card, "dag") + words_in(card, "shuffle"))
     assert "does not report" in blocks_of(card, "shuffle", "note")[0]["text"]
     assert any(fact.endswith(" B shuffled") for fact in card[views.MIME]["facts"])
@@ -49,14 +50,19 @@ def test_cache_hits_are_labelled_as_inferred(jobs):
     assert "3 cache hits (inferred)" in words_in(card, "dag")
 
 
-def test_tasks_that_share_an_executor_do_not_overlap(jobs):
+def test_an_executor_has_a_lane_per_core(jobs):
     tasks = jobs[0].stages[0].tasks_by_id
     for task in list(tasks.values()):
         tasks[task.id] = task._replace(start=jobs[0].start, end=jobs[0].stages[0].end)
     (drawing,) = blocks_of(views.card_bundle(jobs[:1]), "timeline", "drawing")
     prefix = f"Stage {jobs[0].stages[0].info.id}, partition"
     bars = [mark for mark in drawing["marks"] if mark.get("tip", "").startswith(prefix)]
-    assert len({shape["box"][1] for bar in bars for shape in bar["shapes"] if "stroke" in shape}) == 3
+    assert len({shape["box"][1] for bar in bars for shape in bar["shapes"] if "stroke" in shape}) == 2
+
+
+def test_a_step_that_one_stage_ran_is_not_called_unrun_because_another_was_skipped(cells, jobs):
+    (job,) = map(as_spark_reports, cells("counts.join(pairs).count()"))
+    assert [row["title"] for row in rows_of(views.card_bundle([job])) if "message" in row] == []
 
 
 def test_a_comparison_falls_back_on_bytes(jobs):

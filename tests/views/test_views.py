@@ -134,6 +134,19 @@ def test_the_timeline_and_the_replay_show_a_lost_worker_and_the_retry(new_contex
     assert any(sentence.endswith("again.") for _, sentence in moments)
 
 
+def test_rdds_of_two_contexts_are_not_mixed_up(new_context):
+    program = "kept = sc.range(60_000).map(abs).cache()\nkept.count()"
+    jobs = Cells(new_context("local"))(program) + Cells(new_context("local"))(program)
+    card = views.card_bundle(jobs)
+    assert len(blocks_of(card, "cache", "grid")) == 2
+    assert "recomputed" not in [hint.kind for hint in views.hints(jobs)]
+
+
+def test_a_card_opens_on_a_job_that_has_the_view_asked_for(cells):
+    card = views.card_bundle(cells(WORD_COUNT + "    lines.count()"), expanded=True, view="shuffle")
+    assert "12 records" in view_of(card, "shuffle")["caption"]
+
+
 def test_a_straggler_is_named(cells):
     (job,) = cells("sc.range(4, numSlices=4).count()")
     tasks = job.stages[0].tasks_by_id

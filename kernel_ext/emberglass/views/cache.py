@@ -48,21 +48,21 @@ def _uses(job: JobRecord) -> dict[int, Use]:
             hits = [access for access in accesses[step.rdd_id] if access.hit]
             known = all(hit.compute_seconds is not None for hit in hits)
             saved = sum((hit.compute_seconds or 0) - (hit.read_seconds or 0) for hit in hits)
-            uses[step.rdd_id] = Use(step, accesses[step.rdd_id], saved if known else None)
+            uses[step.id] = Use(step, accesses[step.rdd_id], saved if known else None)
     return uses
 
 
 def cache_view(jobs: Sequence[JobRecord], earlier_jobs: Sequence[JobRecord], cell_file: str | None) -> View:
+    # By step id, since RDD ids start again when the cell makes a new context.
     by_rdd: dict[int, list[tuple[JobRecord, Use]]] = {}
     for job in jobs:
-        for rdd_id, use in _memo.get(job, _uses).items():
-            by_rdd.setdefault(rdd_id, []).append((job, use))
-    updates = {(u.rdd_id, u.partition): u for job in (*earlier_jobs, *jobs) for u in job.block_updates}
+        for step_id, use in _memo.get(job, _uses).items():
+            by_rdd.setdefault(step_id, []).append((job, use))
+    updates = _latest_updates([*earlier_jobs, *jobs]) if by_rdd else {}
     blocks: list[Block] = []
-    for rdd_id in sorted(by_rdd, key=lambda rdd_id: -len(by_rdd[rdd_id]))[:MAX_RDDS]:
-        uses = by_rdd[rdd_id]
+    for uses in sorted(by_rdd.values(), key=len, reverse=True)[:MAX_RDDS]:
         step = uses[-1][1].step
-        held = [update for (rdd, _), update in updates.items() if rdd == rdd_id]
+        held = list(updates.get(step.id, {}).values())
         blocks.append(heading(f"{upper_first(name_of(step))}: {step.storage_level}, {_footprint(held)}"))
         rows = [_row(job, use, cell_file) for job, use in canvas.ends(uses, FIRST_JOBS, LAST_JOBS)]
         if len(rows) < len(uses):
@@ -82,6 +82,19 @@ def cache_view(jobs: Sequence[JobRecord], earlier_jobs: Sequence[JobRecord], cel
         )
     caption = _caption(jobs, [use for uses in by_rdd.values() for _, use in uses])
     return {"id": "cache", "title": "Cache", "blocks": blocks, "caption": caption}
+
+
+def _latest_updates(jobs: Sequence[JobRecord]) -> dict[int, dict[int, BlockUpdated]]:
+    """By step id, then partition."""
+    step_of: dict[int | None, int] = {}
+    latest: dict[int, dict[int, BlockUpdated]] = {}
+    for job in jobs:
+        if job.block_updates:
+            step_of.update((step.rdd_id, step.id) for step in job.steps.values())
+        for update in job.block_updates:
+            if update.rdd_id in step_of:
+                latest.setdefault(step_of[update.rdd_id], {})[update.partition] = update
+    return latest
 
 
 def _footprint(updates: list[BlockUpdated]) -> str:

@@ -13,7 +13,7 @@ from .overview import by_call_site, overview_view
 from .partitions import PartitionPage, pages_view, partitions_view
 from .replay import replay_view
 from .run import Options, Run, planned
-from .scene import Page, Scene, Status, View, note, pack, page, scene
+from .scene import Page, Scene, Status, View, note, pack, page, scene, unpack
 from .shuffle import shuffle_view
 from .timeline import timeline_view
 from .totals import end_of, facts, title_of, totals
@@ -45,12 +45,16 @@ def jobs_scene(
     jobs = list(jobs)  # the caller's list may still be growing
     if not jobs:
         return scene("No job ran", [], "plan", [], expanded=False)
-    pages, opening = _chosen_pages(jobs, options)
+    pages = _chosen_pages(jobs, options)
     running = options.live or any(job.status == "running" for job in jobs)
     status: Status = "running" if running else jobs[-1].status
     title = listing(list(dict.fromkeys(map(title_of, jobs))), 3).replace(" and ", ", ")
+    if view is None and jobs[-1].engine == "spark":
+        view = "dag"  # Apache Spark reports nothing to put in the partitions
     card = scene(title, facts(jobs), status, pages, expanded, view)
-    card["page"] = opening
+    if view:
+        having = [each for each in pages if any(own["id"] == view for own in unpack(each["views"]))]
+        card["page"] = (having or pages)[-1]["id"]
     shared = [cache_view(jobs, earlier_jobs, options.cell_file)]
     if running:
         latest = totals(jobs[-1:])
@@ -65,7 +69,7 @@ def jobs_scene(
     return card
 
 
-def _chosen_pages(jobs: list[JobRecord], options: Options) -> tuple[list[Page], str]:
+def _chosen_pages(jobs: list[JobRecord], options: Options) -> list[Page]:
     """The latest job, then those that tell most: failures, the first from each line, and the slowest."""
     index_of = {id(job): index for index, job in enumerate(jobs)}
     wanted = [jobs[-1], *[job for job in jobs if job.status == "failed"][:2]]
@@ -82,7 +86,7 @@ def _chosen_pages(jobs: list[JobRecord], options: Options) -> tuple[list[Page], 
         if pages and room < 0:
             break
         pages[index] = candidate
-    return [pages[index] for index in sorted(pages)], str(len(jobs) - 1)
+    return [pages[index] for index in sorted(pages)]
 
 
 def _page(jobs: list[JobRecord], index: int, options: Options) -> Page:
@@ -95,7 +99,7 @@ def _page(jobs: list[JobRecord], index: int, options: Options) -> Page:
                 view["blocks"].insert(0, note(f"This job failed{': ' + error if error else '.'}", "bad"))
         return page(views, job.status, str(index), title_of(job), f"job {job.id} · {duration(run.seconds)}")
 
-    return _pages.get(jobs[index], lay_out, (options, index))
+    return _pages.get(jobs[index], lay_out, (options, index, id(jobs[0])))
 
 
 def plan_scene(stages: Sequence[StageInfo], cell_file: str | None, expanded: bool) -> Scene:

@@ -137,7 +137,7 @@ def _node_mark(run: Run, frame: Frame, node: Node, spared: bool) -> Mark:
     if colour == "good":
         box["stroke"], box["weight"] = "good", 2
     in_cell = line_in_cell(step.site, run.options.cell_file)
-    corner = where if in_cell else where.replace(", line ", ":") if len(where) < 17 else ""
+    corner = where.partition(", line ")[0]
     operation = fit(step.operation, NODE_WIDTH - 20, 13)
     if len(operation) * 7.9 + len(corner) * 6.2 > NODE_WIDTH - 24:
         corner = ""

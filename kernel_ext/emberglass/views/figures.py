@@ -44,7 +44,7 @@ def timeline(jobs: Jobs) -> Figure:
     jobs = _listed(jobs)
     start, end = min(job.start for job in jobs), max(map(end_of, jobs))
     tasks = [task for job in jobs for task in job.tasks]
-    lanes = lanes_of(tasks)
+    lanes = lanes_of(tasks, max(job.cores or 0 for job in jobs))
     figure = ReportFigure(figsize=(8, 1.7 + 0.4 * len(lanes)), layout="constrained")
     axes = _plain(figure.subplots())
     looks: dict[str, dict[str, Any]] = {

@@ -16,6 +16,8 @@ MAX_BARS = 320  # in all the size charts of one view
 FIRST_ROWS, LAST_ROWS = 10, 14
 RECORD_BYTES = 120_000  # for all the records of one view
 SKEW_RECORDS = 20
+# These get a whole partition, and need not read it to the end.
+READS_AT_WILL = ("mapPartitions", "mapPartitionsWithIndex", "foreachPartition", "runJob")
 NOT_RUN = "Not run: the cache already had what this step leads to."
 
 
@@ -37,6 +39,10 @@ class Entry(NamedTuple):
     @property
     def sizes(self) -> dict[int, int]:
         return {index: run.records for index, run in self.runs.items() if run.records is not None}
+
+    @property
+    def knowledge(self) -> tuple[int, bool]:
+        return len(self.runs), not self.spared and self.stage.record.status != "skipped"
 
     @property
     def records(self) -> int | None:
@@ -67,6 +73,9 @@ def partitions_view(run: Run) -> View:
         fill_boxes(texts)
     blocks: list[Block] = [grid(rows, run.options.records, traced)]
     has_records = any("records" in box for row in rows for box in row["boxes"])
+    readers = [entry.step.operation for entry in entries if entry.step.operation in READS_AT_WILL]
+    if readers and run.job.engine != "spark":
+        blocks.append(note(f"Counts above `{readers[0]}` are the records that its function read."))
     if run.job.engine == "spark":
         blocks.append(note("Apache Spark does not report the records of each step. `%glom rdd` shows them."))
     elif not has_records and run.options.private and not run.options.live:
@@ -122,7 +131,7 @@ def size_boxes(sizes: Mapping[int, int], partitions: Sequence[int], judge: bool)
     lopsided = judge and skew(list(sizes.values()), SKEW_RECORDS)
     boxes: list[Box] = []
     for index in partitions:
-        box: Box = {"partition": index, "label": "unknown", "tone": "quiet"}
+        box: Box = {"partition": index, "label": "size unknown", "tone": "quiet"}
         if (records := sizes.get(index)) is not None:
             box = {"partition": index, "label": count(records, "record"), "count": records}
             box["share"] = round(records / (largest or 1), 3)
@@ -154,10 +163,9 @@ def step_entries(run: Run) -> list[Entry]:
     for stage in run.stages:
         spared = stage.spared()
         for step in stage.info.steps:
-            runs = stage.runs.get(step.id, {})
-            known = entries.get(step.id)
-            if not step.internal and (known is None or len(runs) > len(known.runs)):
-                entries[step.id] = Entry(step, stage, runs, step.id in spared)
+            if not step.internal:
+                entry = Entry(step, stage, stage.runs.get(step.id, {}), step.id in spared)
+                entries[step.id] = max(entries.get(step.id, entry), entry, key=lambda each: each.knowledge)
     return list(entries.values())
 
 
@@ -173,7 +181,8 @@ def _row(run: Run, entry: Entry) -> Row:
     if step.action:
         notes.append("sent to the driver")
     elif sizes:
-        notes.append(count(sum(sizes.values()), "record") + ("" if _is_sized(run, entry) else " read"))
+        partly = " so far" if run.job.status == "running" else " read"
+        notes.append(count(sum(sizes.values()), "record") + ("" if _is_sized(run, entry) else partly))
     if stage.written_by is not None:
         notes.append(f"ran in job {stage.written_by}")
     row: Row = {"title": clip(step.operation, 40), "notes": list(filter(None, notes)), "boxes": []}
@@ -188,7 +197,7 @@ def _row(run: Run, entry: Entry) -> Row:
         row["message"] = NOT_RUN
     elif not entry.runs and stage.record.skip_reason:
         reused = stage.record.skip_reason == "shuffle_reused"
-        row["message"] = "Not run: " + (
+        row["message"] = "Not run here: " + (
             "an earlier job's shuffle was reused." if reused else "stage skipped."
         )
     else:

@@ -1,7 +1,7 @@
 """The Timeline view: a lane per worker, a bar per task."""
 
 from collections.abc import Iterator, Sequence
-from math import floor, log10
+from math import ceil, floor, inf, log10
 from statistics import median
 from typing import NamedTuple
 
@@ -56,12 +56,15 @@ def work_seconds(task: TaskRecord) -> float:
     return task.metrics.run_seconds - task.metrics.startup_seconds if task.metrics else 0.0
 
 
-def lanes_of(tasks: Sequence[TaskRecord]) -> list[Lane]:
-    """An executor with several cores gets a lane for each task that it ran at once."""
+def lanes_of(tasks: Sequence[TaskRecord], cores: int | None) -> list[Lane]:
+    """An executor gets a lane per core. Spark may start a task just before it reports the last one's end."""
+    limit = ceil((cores or len(tasks)) / (len({task.worker for task in tasks}) or 1))
     slots: dict[str, list[list[TaskRecord]]] = {}
     for task in sorted(tasks, key=lambda task: task.start):
         own = slots.setdefault(task.worker, [])
         free = next((slot for slot in own if (end := slot[-1].end) is not None and end <= task.start), None)
+        if free is None and len(own) >= limit:
+            free = min(own, key=lambda slot: slot[-1].end or inf)
         if free is None:
             own.append([task])
         else:
@@ -82,7 +85,7 @@ def stragglers(run: Run) -> dict[int, float]:
     found = {}
     for stage in run.stages:
         times = {task.id: work_seconds(task) for task in stage.tasks if task.status == "succeeded"}
-        typical = median(sorted(times.values())[:-1]) if len(times) > 1 else float("inf")
+        typical = median(sorted(times.values())[:-1]) if len(times) > 1 else inf
         for task, seconds in times.items():
             if seconds >= 3 * typical and seconds - typical >= max(STRAGGLER_SECONDS, run.seconds / 10):
                 found[task] = seconds - typical
@@ -97,7 +100,7 @@ def _long_wait(run: Run) -> float:
 
 def timeline_view(run: Run) -> View:
     blocks: list[Block] = [timeline_drawing(run)] if run.tasks else []
-    if (hidden := len(lanes_of(run.tasks)) - MAX_LANES) > 0:
+    if (hidden := len(lanes_of(run.tasks, run.job.cores)) - MAX_LANES) > 0:
         blocks.append(note(f"{count(hidden, 'more lane')} did not fit."))
     return {"id": "timeline", "title": "Timeline", "blocks": blocks, "caption": timeline_caption(run)}
 
@@ -110,7 +113,7 @@ class _Chart:
     def __init__(self, run: Run, width: float, seconds: float) -> None:
         self.run, self.width, self.seconds = run, width, seconds
         self.scale = (width - LEFT - RIGHT) / seconds
-        self.lanes = lanes_of(run.tasks)[:MAX_LANES]
+        self.lanes = lanes_of(run.tasks, run.job.cores)[:MAX_LANES]
         self.slow = stragglers(run)
         self.waited = _long_wait(run)
         self.legend: dict[str, Key] = {}
