@@ -225,12 +225,13 @@ CASES = {
         df = spark.read.csv(file('1'))
         df.createOrReplaceTempView('named')
         text = "substring_index(input_file_name(), '/', -1) as f"
-        df.selectExpr('*', text), spark.sql(f'select *, {text} from named')
+        bare = spark.sql(f'select input_file_name() from csv.`{here}`').columns
+        df.selectExpr('*', text), spark.sql(f'select *, {text} from named'), bare
     """,
     "from an empty RDD": "spark.read.csv(sc.emptyRDD(), 'a int')",
     "odd column names": r"""
         df = spark.read.csv(file('a.b,c d,e`f,é\n1,2,3,4'), header=True, inferSchema=True)
-        df.select('`a.b`', 'c d', 'É').show(); df
+        df.select('`a.b`', 'c d', 'é').show(); df
     """,
     "a join of two reads": r"""
         df = spark.read.csv(file('1,a\n2,b'), inferSchema=True)

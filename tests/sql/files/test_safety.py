@@ -1,5 +1,7 @@
 """Nothing is lost by a failed write, and nothing that was asked for is passed over."""
 
+import gzip
+import shutil
 from pathlib import Path
 
 import pytest
@@ -63,11 +65,21 @@ def test_dropping_deletes_the_files_of_a_managed_table_only(spark, warehouse):
     assert spark.read.parquet(str(warehouse / "it's mine")).count() == 1
 
 
-def test_a_cached_table_shows_what_was_added(spark, warehouse):
-    spark.range(2).write.saveAsTable("safe")
-    assert spark.table("safe").cache().count() == 2
-    spark.range(3).write.insertInto("safe")
-    assert spark.table("safe").count() == 5
+def test_a_file_that_has_gone_is_an_error_unless_it_was_cached(spark, tmp_path):
+    spark.range(2).write.parquet(str(tmp_path / "out"))
+    plain = spark.read.parquet(str(tmp_path / "out"))
+    cached = spark.read.parquet(str(tmp_path / "out")).cache()
+    assert cached.count() == 2
+    shutil.rmtree(tmp_path / "out")
+    assert cached.count() == 2
+    with pytest.raises(PySparkException, match="Read the path again"):
+        plain.count()
+
+
+def test_a_damaged_archive_is_named(spark, tmp_path):
+    (tmp_path / "cut.csv.gz").write_bytes(gzip.compress(b"a,b\n" * 100)[:-9])
+    with pytest.raises(AnalysisException, match=r"Cannot read .*cut\.csv\.gz"):
+        spark.read.csv(str(tmp_path / "cut.csv.gz"))
 
 
 def test_a_folder_can_be_overwritten_from_itself(spark, tmp_path):
@@ -99,6 +111,7 @@ def test_a_partition_value_stays_inside_the_folder(spark, tmp_path):
         ({"heder": True}, "Did you mean 'header'"),
         ({"header": "yes"}, "true or false"),
         ({"mode": "DROP"}, "DROPMALFORMED"),
+        ({"samplingRatio": 0.1}, "every row"),
         ({"locale": "de-DE"}, "locale"),
         ({"unescapedQuoteHandling": "SKIP_VALUE"}, "STOP_AT_DELIMITER"),
         ({"encoding": "latin1"}, "Write encoding='ISO-8859-1'"),

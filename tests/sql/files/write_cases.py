@@ -43,7 +43,8 @@ CASES = {
         written()
     """,
     "csv formats": r"""
-        kinds().select('f', 'g').write.csv(out, dateFormat='EEE d MMM yy', timestampFormat='y/MM/dd hh:mm a Z')
+        times = kinds().select('f', 'g')
+        times.write.csv(out, dateFormat='EEE d MMM yy', timestampFormat='y/MM/dd hh:mm a Z')
         written()
     """,
     "csv one column": r"""
@@ -70,7 +71,8 @@ CASES = {
     "ignore": "pairs().write.csv(out); pairs((3, 'c')).write.mode('ignore').csv(out); written()",
     "dynamic overwrite": r"""
         pairs().write.partitionBy('n').csv(out)
-        pairs((2, 'z')).write.partitionBy('n').option('partitionOverwriteMode', 'dynamic').csv(out, 'overwrite')
+        writer = pairs((2, 'z')).write.partitionBy('n').option('partitionOverwriteMode', 'dynamic')
+        writer.csv(out, 'overwrite')
         written()
     """,
     "parquet": "kinds().write.save(out); written(), spark.read.load(out)",
@@ -148,7 +150,7 @@ CASES = {
     ),
     "a table over a file": PEOPLE
     + table(
-        """options = f"path '{path}', header = 'true', inferSchema 'true', sep ';', nullValue 'NA'" """.strip(),
+        "options = f\"path '{path}', header = 'true', inferSchema true, sep ';', nullValue 'NA'\"",
         "spark.sql(f'create table kept using csv options ({options})')",
         "spark.table('kept').collect() + [path.exists()]",
     ),
@@ -170,6 +172,11 @@ CASES = {
         pairs().write.parquet(out); df = spark.read.parquet(out); pairs().write.parquet(out, 'append')
         df.count(), spark.read.parquet(out).count()
     """,
+    "parquet folders appended to since": r"""
+        writer = pairs().write.partitionBy('n').mode('append')
+        writer.parquet(out); df = spark.read.parquet(out); writer.parquet(out)
+        df.count(), spark.read.parquet(out).count()
+    """,
     "parquet largest file first": r"""
         import pyarrow as pa, pyarrow.parquet as pq
         Path(out).mkdir()
@@ -182,6 +189,16 @@ CASES = {
         "table, columns = spark.catalog.getTable('kept'), spark.catalog.listColumns('kept')",
         "[table.tableType, *((column.name, column.isPartition) for column in columns)]",
     ),
+    "a table's name in any case": table(
+        "pairs().write.saveAsTable('Kept')",
+        "pairs().write.mode('append').saveAsTable('KEPT')",
+        "rows = spark.sql('select KEPT.n from KEPT').count(), spark.table('default.kEPT').count()",
+        "[*rows, spark.catalog.tableExists('KePt')]",
+    ),
+    "drop table drops a view": r"""
+        pairs().createOrReplaceTempView('gone'); spark.sql('drop table gone')
+        spark.catalog.tableExists('gone')
+    """,
     "a cached table": table(
         "pairs().write.saveAsTable('kept')",
         "spark.table('kept').cache().count()",

@@ -15,10 +15,16 @@ def install() -> None:
 
 def prepare_plan(plan: Any, session: Any, executing: bool) -> None:
     """Change, in place, what a plan asks of files."""
-    from emberglass_engine.sql.files import file_names, pruning
+    from emberglass_engine.sql.files import file_names, parquet_plans, pruning, table_names
 
+    if plan.HasField("root"):
+        table_names.in_plan(session, plan.root)
     serialized = plan.SerializeToString()
-    if b"input_file_name" in serialized:
-        file_names.resolve(plan, session)
+    if plan.HasField("root") and b"input_file_name" in serialized.lower():
+        file_names.resolve(plan.root, session)
+    elif plan.command.HasField("create_dataframe_view") and b"input_file_name" in serialized.lower():
+        file_names.resolve(plan.command.create_dataframe_view.input, session)
+    if executing and plan.HasField("root") and parquet_plans.TWIN.encode() in serialized:
+        parquet_plans.replace_stale_scans(plan.root)
     if executing:
         pruning.note_columns(plan, serialized, session)

@@ -1,6 +1,5 @@
 """Parquet and ORC through Arrow: their schemas, and their rows where Sail's own scan will not do."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -43,15 +42,6 @@ def spark_type(kind: pa.DataType, always_instant: bool = False) -> pa.DataType:
 
 def spark_schema(schema: pa.Schema, always_instant: bool = False) -> pa.Schema:
     return pa.schema(spark_type(pa.struct(schema), always_instant))
-
-
-def is_plain(split: Split) -> bool:
-    """Whether a Parquet file is free of the types, such as pandas' categories, that Sail does not convert."""
-    try:
-        kinds = " ".join(map(str, pyarrow.parquet.read_schema(split.path).types))
-    except (pa.ArrowException, OSError):
-        return False
-    return not re.search(r"dictionary<|uint|fixed_size|halffloat", kinds)
 
 
 @dataclass(frozen=True)

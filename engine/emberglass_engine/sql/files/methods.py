@@ -9,7 +9,7 @@ from typing import Any
 from pyspark.errors import AnalysisException
 from pyspark.sql.connect.catalog import Catalog
 from pyspark.sql.connect.dataframe import DataFrame
-from pyspark.sql.connect.readwriter import DataFrameReader, DataFrameWriter
+from pyspark.sql.connect.readwriter import DataFrameReader, DataFrameWriter, DataFrameWriterV2
 
 from emberglass_engine.api.rdd import RDD
 from emberglass_engine.errors import needs_real_spark, user_facing
@@ -31,13 +31,14 @@ def install() -> None:
         (DataFrameWriter, "save", _save),
         (DataFrameWriter, "saveAsTable", _save_as_table),
         (DataFrameWriter, "insertInto", _insert_into),
+        (DataFrameWriterV2, "using", _using),
         (Catalog, "createTable", _create_table),
         (ConnectedSession, "sql", _sql),
     ]:
         setattr(owner, name, _replacement(getattr(owner, name), method))
 
 
-def _replacement(original: Callable[..., Any], method: Callable[..., Any]) -> Callable[..., Any]:
+def _replacement(original: Any, method: Any) -> Callable[..., Any]:
     @wraps(original)
     def replacement(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         return method(original, self, *args, **kwargs)
@@ -161,6 +162,14 @@ def _insert_into(original: Any, writer: Any, /, tableName: str, overwrite: bool 
         )
     overwrite = save_mode(writer._write.mode) == "overwrite" if overwrite is None else overwrite
     tables.insert(writer._spark, tableName, df, overwrite, options=writer._write.options)
+
+
+def _using(original: Any, writer: Any, /, provider: str) -> Any:
+    if (format := _format(writer._spark, provider)) in FORMATS and format != "parquet":
+        raise AnalysisException(
+            f"writeTo cannot write {format}. Use write.format({format!r}).saveAsTable(...)."
+        )
+    return original(writer, provider)
 
 
 def _create_table(

@@ -3,6 +3,7 @@
 import json
 import re
 import uuid
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,23 +11,21 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.errors import AnalysisException
-from pyspark.sql.connect import functions as F
 from pyspark.sql.connect import plan
 from pyspark.sql.connect.dataframe import DataFrame
-from pyspark.sql.pandas.types import from_arrow_schema, from_arrow_type, to_arrow_schema
+from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
-from emberglass_engine.sql.files import notices, pruning
-from emberglass_engine.sql.files.columnar import OrcFormat, ParquetFormat, is_plain, spark_schema
+from emberglass_engine.sql.files import notices, parquet_plans, pruning
+from emberglass_engine.sql.files.columnar import OrcFormat, ParquetFormat, spark_schema
 from emberglass_engine.sql.files.csv_format import CsvFormat
 from emberglass_engine.sql.files.formats import Format, TextFormat
 from emberglass_engine.sql.files.json_format import JsonFormat
 from emberglass_engine.sql.files.listing import Listing, Selection, folder_types
 from emberglass_engine.sql.files.options import WRITE_OPTIONS, Options
-from emberglass_engine.sql.files.scan import FileScan, Storage, file_is_gone
+from emberglass_engine.sql.files.scan import FileScan, Storage
 from emberglass_engine.sql.files.source import FORMAT, Scan, save_scan, scan_folder
 from emberglass_engine.sql.files.splits import MAX_PARTITION_BYTES, Split, save_records
-from emberglass_engine.sql.plans import quoted
 
 FORMATS: dict[str, Any] = {
     "csv": CsvFormat,
@@ -35,8 +34,6 @@ FORMATS: dict[str, Any] = {
     "parquet": ParquetFormat,
     "orc": OrcFormat,
 }
-# Under this option Sail's own Parquet scan names the scan of ours that it stands for.
-TWIN = "emberglass.scan"
 
 
 def format_name(session: Any, given: str | None) -> str:
@@ -55,6 +52,8 @@ def parse_schema(session: Any, text: str | None) -> pa.Schema | None:
     is_json = text.lstrip().startswith("{")
     text = re.sub(r'(?<=["<,: ])(var)?char\(\d+\)', "string", text, flags=re.I)
     struct = StructType.fromJson(json.loads(text)) if is_json else session._parse_ddl(text)
+    if not isinstance(struct, StructType):
+        raise AnalysisException(f"A schema names each column and its type, as in 'age INT', unlike {text!r}.")
     return arrow_schema(struct)
 
 
@@ -71,10 +70,13 @@ class Request:
     options: Mapping[str, str | None]
     schema: pa.Schema | None
 
-    def files(self, paths: Sequence[str]) -> DataFrame:
-        scan, listing = self.scan(paths)
-        if self.format == "parquet" and _sail_can_scan(listing) and is_plain(listing.files[0]):
-            return self._parquet(scan, listing)
+    def files(self, paths: Sequence[str]) -> Any:
+        try:
+            scan, listing = self.scan(paths)
+        except (OSError, EOFError, zlib.error) as error:
+            raise AnalysisException(f"[FAILED_READ_FILE] Cannot read {', '.join(paths)}: {error}") from None
+        if self.format == "parquet" and parquet_plans.sail_can_scan(listing):
+            return parquet_plans.sail_frame(self.session, scan, listing)
         return frame(self.session, scan)
 
     def table(self, storage: Storage, partition_by: Sequence[str]) -> FileScan:
@@ -113,7 +115,7 @@ class Request:
         notices.explain(scan, options)
         return scan, listing
 
-    def lines(self, rdd: Any) -> DataFrame:
+    def lines(self, rdd: Any) -> Any:
         """The workers save the RDD's records and infer their types, and the server parses them."""
         options, format = self._format()
         options.refuse_the_rest()
@@ -134,44 +136,14 @@ class Request:
         if self.format != "csv":
             # Often carried over from CSV, and harmless: these formats name their own columns and types.
             options.accept("header", "inferSchema")
-        # Every row is looked at, which is the best that a sample can do.
-        options.accept("samplingRatio", "compression")
+        if options.text("samplingRatio", "1") not in ("1", "1.0"):
+            raise AnalysisException("samplingRatio is not supported: types come from every row. Remove it.")
+        # When reading, Spark too goes by the file's name.
+        options.accept("compression")
         return options, FORMATS[self.format].of(options, session_zone(self.session))
 
-    def _parquet(self, scan: FileScan, listing: Listing) -> DataFrame:
-        """Sail's scan skips the columns, row groups and folders that a query does not need."""
-        awkward = {
-            field.name: from_arrow_type(field.type)
-            for index, field in enumerate(scan.folders)
-            if field.type not in (pa.int32(), pa.int64(), pa.string())
-            or any(file.folder_values[index] is None for file in scan.files)
-        }
-        schema = pa.schema([f.with_type(pa.string()) if f.name in awkward else f for f in scan.schema])
-        source = _SailScan(
-            "parquet",
-            from_arrow_schema(schema, prefer_timestamp_ntz=True).json(),
-            {TWIN: save_scan(self.session, scan)},
-            [str(root) for root in listing.roots],
-        )
-        source.files = scan.files
-        result: Any = DataFrame(source, self.session)
-        for name, kind in awkward.items():
-            text = F.col(quoted(name))
-            result = result.withColumn(name, F.when(text != "__HIVE_DEFAULT_PARTITION__", text).cast(kind))
-        return result  # type: ignore[no-any-return]
 
-
-class _SailScan(plan.DataSource):
-    files: list[Split]
-
-    def plan(self, session: Any) -> Any:
-        # Sail would take a path that has gone for an empty table.
-        if self.files and not self.files[0].path.exists():
-            raise AnalysisException(file_is_gone(self.files[0]))
-        return super().plan(session)
-
-
-def frame(session: Any, scan: Scan) -> DataFrame:
+def frame(session: Any, scan: Scan) -> Any:
     return DataFrame(plan.DataSource(FORMAT, paths=[publish(session, scan)]), session)
 
 
@@ -180,21 +152,6 @@ def publish(session: Any, scan: Scan, in_view: bool = False) -> str:
     if isinstance(scan, FileScan):
         pruning.watch(session, name, scan, in_view)
     return name
-
-
-def _sail_can_scan(listing: Listing) -> bool:
-    """Whether Sail would find the same files and partition columns by itself."""
-    files = listing.files
-    if not (
-        files and listing.complete and all(file.path.suffix == ".parquet" and file.size for file in files)
-    ):
-        return False
-    if any(re.search(r"[*?\[\]{}%#]", str(root)) for root in listing.roots):
-        return False
-    depth = len(listing.folder_columns)
-    if not depth:
-        return all(file.path in listing.roots or file.path.parent in listing.roots for file in files)
-    return len(listing.roots) == 1 and all(file.path.parents[depth] == listing.roots[0] for file in files)
 
 
 def _bytes(setting: str | None) -> int:

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from emberglass_engine.storage.paths import open_binary
+from emberglass_engine.storage.readers import decode_as_java
 
 BLOCK_BYTES = 2 << 20
 BOM = b"\xef\xbb\xbf"
@@ -116,7 +117,7 @@ def decoded(texts: pa.Array, encoding: str = "utf-8") -> pa.Array:
         try:
             return texts.cast(pa.string())
         except pa.ArrowInvalid:
-            pass
+            return pa.array(map(decode_as_java, texts.to_pylist()), pa.string())
     # Java takes UTF-16 and UTF-32 with no byte order mark as big-endian, and Python as the machine's order.
     unmarked = f"{encoding}-be" if encoding in ("utf-16", "utf-32") else encoding
     return pa.array(

@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.errors import AnalysisException
 from pyspark.sql.connect import functions as F
 
-from emberglass_engine.sql.files import tables
+from emberglass_engine.sql.files import table_names, tables
 from emberglass_engine.sql.files.reader import FORMATS, Request, format_name, parse_schema, publish
 from emberglass_engine.sql.files.source import FORMAT
 from emberglass_engine.sql.files.writer import output_folder, write_files
@@ -23,6 +23,7 @@ _QUERY_STARTS = ("select", "with", "values", "from", "table", "(")
 
 def run_statement(session: Any, text: str, run: Run) -> Any:
     """`run` sends a text to Sail, with the arguments that the user gave."""
+    text = table_names.in_text(session, text)
     if vars(session).get("_in_file_statement") or not _CONCERNS_FILES.search(text):
         return run(text)
     words = _Words(_with_scans_for_paths(session, text))
@@ -172,8 +173,9 @@ def _drop(session: Any, words: _Words, run: Run) -> bool:
         return False
     words.take("if", "exists")
     name = words.name()
-    # A temporary view of that name is what gets dropped.
-    if not tables.storage_of(session, name) or session.catalog.getTable(name).isTemporary:
+    if name.strip("`").lower() in session._views.names():
+        return bool(session.catalog.dropTempView(name.strip("`")))
+    if not tables.storage_of(session, name):
         return False
     tables.drop(session, name)
     return True

@@ -17,6 +17,7 @@ from pyspark.sql import types
 from pyspark.sql.connect import functions as F
 from pyspark.sql.pandas.types import from_arrow_type
 
+from emberglass_engine.sql.files import table_names
 from emberglass_engine.sql.files.reader import FORMATS, Request, arrow_schema, publish
 from emberglass_engine.sql.files.scan import FileScan, Storage
 from emberglass_engine.sql.files.source import FORMAT, load_scan
@@ -106,6 +107,7 @@ class Table:
             )
 
     def _declare(self, storage: Storage, schema: pa.Schema | None) -> None:
+        table_names.remember(self.session, _parts(self.name)[-1])
         keys = partition_columns(schema, storage.partition_by) if schema else []
         scan = Request(self.session, self.format, storage.options, schema).table(storage, keys)
         columns = ", ".join(f"{quoted(f.name)} {_ddl(from_arrow_type(f.type, True))}" for f in scan.schema)
@@ -167,7 +169,7 @@ def insert(
     fixed: Mapping[str, Any] | None = None,
     options: Mapping[str, str | None] | None = None,
 ) -> None:
-    """The query's columns fill the named `columns`, or else the table's in order, but for the `fixed` ones."""
+    """The query fills the named `columns`, or else all but the `fixed` ones, in order."""
     storage = storage_of(session, name)
     if storage is None or storage.format not in FORMATS:
         raise AnalysisException(f"[TABLE_OR_VIEW_NOT_FOUND] {name} is not a table of files.")

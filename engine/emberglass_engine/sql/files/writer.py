@@ -64,10 +64,16 @@ def write_files(
         if mode == "ignore":
             return
         _check_existing(target, mode)
+    janitor = session.sparkContext._janitor
     with _staging(target) as staging:
         task = WriteTask(staging / "new", str(uuid.uuid4()), output, schema, keys, zone, limit)
         task.staging.mkdir()
-        write_partitions(df, task)
+        # If this process is killed, half-written files go. Never so once old data may be in there.
+        janitor.watch(staging)
+        try:
+            write_partitions(df, task)
+        finally:
+            janitor.forget(staging)
         # As in Spark, the first partition leaves a file even when it has no rows.
         if not keys and not any(task.staging.glob("part-00000-*")):
             with output.open(task.path("", 0, 0)):
