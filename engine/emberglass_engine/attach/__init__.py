@@ -36,7 +36,7 @@ class _PySparkFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name == "findspark" and self.engine == "embedded":
+        if name in ("findspark", "pyspark.shell") and self.engine == "embedded":
             return PathFinder.find_spec(name, [join(dirname(__file__), "stand_ins")])
         if name != "pyspark":
             return None
