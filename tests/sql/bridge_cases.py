@@ -40,6 +40,10 @@ sc.parallelize([row]).toDF().rdd.collect()""",
     "toJSON": "spark.createDataFrame([(1, None, [1.5])], 'a int, b string, c array<double>').toJSON().collect()",
     "foreach": "pairs.toDF().foreach(lambda row: seen.add(row._1))\nseen.value",
     "foreachPartition": "pairs.toDF().foreachPartition(lambda rows: seen.add(10 + len(list(rows))))\nseen.value",
+    "udfs made in a loop": "df = spark.range(1)\nfor n in range(3):\n"
+    "    df = df.withColumn(f'c{n}', F.udf(lambda i: i + n, 'long')('id'))\ndf",
+    "a udf keeps its first variables": "n = 1\nadd = F.udf(lambda i: i + n, 'long')\nn = 2\nfirst = add('id')\nn = 3\n"
+    "spark.range(1).select(first.alias('a'), add('id').alias('b'))",
     "broadcast in a udf": "names = sc.broadcast({0: 'zero'})\n"
     "spark.range(2).select(F.udf(lambda i: names.value.get(i))('id').alias('name'))",
     "accumulator in a udf": "df = spark.range(10).select(counting('id'))\n"

@@ -105,5 +105,11 @@ spark.sql("drop view Grown")
 [rows, spark.catalog.tableExists("grown")]""",
     "a dropped view": "people().createOrReplaceTempView('gone')\nspark.catalog.dropTempView('gone')\nspark.table('gone')",
     "a view twice": "people().createOrReplaceTempView('twice')\npeople().createTempView('twice')",
+    "a self-join": "df = people()\nunordered(df.join(df, df.age == df.age).select(F.count('*')))",
+    "a join with its own filter": "df = people()\nold = df.filter('age > 18')\n"
+    "df.join(old, df.name == old.name).count()",
+    "an outer column": "df = people()\ndf.alias('a').where(df.alias('b').where(F.col('b.age') > F.col('a.age').outer())"
+    ".exists()).select('name').orderBy('name')",
+    "seeded numbers begin alike": "spark.range(0, 2, 1, 1).select(F.rand(42), F.rand(1).alias('r'))",
     "sql with arguments": "spark.sql('select name from {df} where age > :age', {'age': 18}, df=people())",
 }

@@ -194,8 +194,8 @@ def write_partitions(frame: Any, function: Callable[[int, Iterator[pa.RecordBatc
     The batches' columns are named by position if the DataFrame has a name twice.
     """
     names = frame.columns
-    numbered = frame.toDF(*(f"_{index}" for index in range(len(names))))
-    numbered = numbered.withColumn("partition", F.spark_partition_id())
+    numbered = frame.toDF(*(f"__emberglass_column{index}" for index in range(len(names))))
+    numbered = numbered.withColumn("__emberglass_partition", F.spark_partition_id())
     visit = partial(part_files.visit_partition, function, _unique(names))
     outcome = types.StructType().add("partition", types.IntegerType()).add("result", types.BinaryType())
     with calling((current_call.get() or new_call("rdd"))._replace(rows_stay_away=True)):

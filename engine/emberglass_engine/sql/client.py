@@ -11,7 +11,7 @@ from pyspark.sql.connect.plan import CommonInlineUserDefinedDataSource, PythonDa
 from pyspark.sql.connect.utils import get_python_ver
 from pyspark.sql.types import StructType
 
-from emberglass_engine.sql import failures, files, plans, ranges, rewrites
+from emberglass_engine.sql import failures, files, plans, ranges, rewrites, self_joins
 from emberglass_engine.sql.arrow_source import FORMAT, ArrowSource
 from emberglass_engine.sql.connection import MendingConnection
 from emberglass_engine.sql.execution import Execution
@@ -42,6 +42,7 @@ class Client(MendingConnection):
         self.session = session
         self.recorder = Recorder(self)
         self.has_functions = False
+        self.awaits_outer_query = False  # since Column.outer(), a DataFrame may not resolve by itself
         self._answers: dict[object, Any] = {}
         self._registered: dict[tuple[str, str], Any] = {}
         self._made_tables = False
@@ -69,6 +70,8 @@ class Client(MendingConnection):
         self._registered.pop(("create_dataframe_view", name.lower()), None)
 
     def rewritten(self, plan: Any, executing: bool) -> Any:
+        if (relation := plans.relation_of(plan)) is not None:
+            self_joins.tell_sides_apart(relation)
         files.prepare_plan(plan, self.session, executing)
         return rewrites.rewrite_plan(plan, self.session)
 

@@ -95,6 +95,15 @@ for _name, _member in vars(SessionBase).items():
         setattr(ConnectedSession, _name, _member)
 
 
+# What a notebook shows for type(spark).
+for _kind in (Session, ConnectedSession):
+    _kind.__module__, _kind.__name__, _kind.__qualname__ = (
+        SparkSession.__module__,
+        "SparkSession",
+        "SparkSession",
+    )
+
+
 def connect(session: Any, server: Server) -> None:
     client = Client(session, server)
     client.restore()

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 from emberglass_engine.events import CallSite, Event, JobOutcome
 
-# "hash": by key. "round_robin": evenly. "merge": sorted partitions into one. "gather": all into one.
-ExchangeKind = Literal["hash", "round_robin", "merge", "gather"]
+# "range" is real Spark's sort. "hash": by key. "round_robin": evenly. "merge": sorted partitions into one. "gather": all into one.
+ExchangeKind = Literal["hash", "round_robin", "merge", "gather", "range"]
 
 
 class PlanNode(NamedTuple):
@@ -42,7 +42,7 @@ class Operator(NamedTuple):
     inputs: tuple[int, ...]
     stage: int
     exchange: Exchange | None = None
-    keeps_order: bool = False  # not the user's: Emberglass added it so that rows come in one order
+    keeps_order: bool = False  # not the user's: Emberglass added it to keep the order, or to write files
     only_renames: bool = False  # a projection that just passes its columns on
 
 

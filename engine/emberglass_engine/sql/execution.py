@@ -12,9 +12,10 @@ from pyspark import accumulators
 from pyspark.errors import PySparkException
 from pyspark.sql.types import StructType
 
+from emberglass_engine.callsite import call_site
 from emberglass_engine.host import host
 from emberglass_engine.job_options import current_options
-from emberglass_engine.sql import failures, plans, ranges
+from emberglass_engine.sql import failures, plans, randomness, ranges
 from emberglass_engine.sql.arrow_source import NOT_READY, ArrowFiles
 from emberglass_engine.sql.events import CacheUse
 from emberglass_engine.sql.order import Layout, Need, in_order
@@ -44,6 +45,7 @@ class Execution:
 
     def responses(self, observations: Any, progress: Any) -> Iterator[Any]:
         client, request = self._client, self._request
+        client.awaits_outer_query = False
         request.operation_id = request.operation_id or str(uuid.uuid4())
         try:
             with ExitStack() as sources:
@@ -64,10 +66,7 @@ class Execution:
 
     def _relation(self) -> plans.Relation | None:
         """The part of the plan whose rows are computed now."""
-        plan = self._request.plan
-        if self._command in _WRITES:
-            return getattr(plan.command, self._command).input
-        return plan.root if self.is_query else None
+        return plans.relation_of(self._request.plan) if self.is_query or self._command in _WRITES else None
 
     def _prepare(self, sources: ExitStack) -> None:
         client, plan = self._client, self._request.plan
@@ -80,8 +79,9 @@ class Execution:
         for part in plans.relations_in(relation):
             if (files := ArrowFiles.read_by(part)) and files not in self._opened:
                 self._open(files, _rows_needed(relation), sources)
-        ranges.place(relation, client)
         self._as_written = plans.copy_of(relation)
+        ranges.place(relation, client)
+        randomness.spread(relation, client)
         self._fix_order(relation)
 
     def _open(self, files: ArrowFiles, rows: int | None, sources: ExitStack) -> None:
@@ -111,7 +111,7 @@ class Execution:
         responses = client.send(request, observations, progress)
         succeeded = False
         try:
-            with client.recorder.watching(request.plan, self._as_written, self._caches) as watch:
+            with client.recorder.watching(request.plan, self._as_written, self._caches, call_site()) as watch:
                 for response in self._in_order(responses) if self._by_partition else responses:
                     if isinstance(response, pa.RecordBatch):
                         watch.rows += response.num_rows

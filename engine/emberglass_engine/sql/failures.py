@@ -15,7 +15,7 @@ from pyspark.sql import functions
 
 import emberglass_engine
 from emberglass_engine.callsite import site_at
-from emberglass_engine.errors import clip, where
+from emberglass_engine.errors import clip, needs_real_spark, where
 from emberglass_engine.sql import plans
 from emberglass_engine.sql.server.process import MEMORY
 from emberglass_engine.sql.sql_text import SqlText
@@ -85,6 +85,10 @@ def explained(error: errors.PySparkException, client: "Client", plan: Any) -> er
     for pattern, translate in _TRANSLATIONS:
         if match := re.search(pattern, text, re.DOTALL):
             return translate(match, scene)
+    if isinstance(error, errors.UnsupportedOperationException):
+        return errors.UnsupportedOperationException(
+            str(needs_real_spark(f"This ({clip(_plain(text), 300)})"))
+        )
     kind = next(
         kind for kind in type(error).__mro__ if kind.__module__ == errors.AnalysisException.__module__
     )
@@ -97,6 +101,7 @@ def _plain(text: str) -> str:
     text = re.sub(
         r"\s*(This issue was likely caused by a bug|No function matches the given).*", "", text, flags=re.S
     )
+    text = re.sub(r"(?:[\w?]+\.)?#\d+(@\d+)?", "<column>", text)
     return re.sub(r"\b\w+\b", lambda word: _TYPES.get(word[0], word[0]), text)
 
 
@@ -124,11 +129,7 @@ class _Scene:
 
     def __init__(self, client: "Client", plan: Any) -> None:
         self.client = client
-        self._root = plan.root if plan is not None and plan.HasField("root") else None
-        if plan is not None and plan.command.HasField("sql_command"):
-            self._root = plan.command.sql_command.input
-        elif plan is not None and plan.command.HasField("create_dataframe_view"):
-            self._root = plan.command.create_dataframe_view.input
+        self._root = None if plan is None else plans.relation_of(plan)
 
     def _names(self, relation: plans.Relation) -> list[str] | None:
         with suppress(errors.PySparkException):
@@ -233,6 +234,14 @@ Translate = Callable[[re.Match[str], _Scene], errors.PySparkException]
 _TRANSLATIONS: list[tuple[str, Translate]] = [
     (r"attribute (ObjectName.*?) is missing from the schema", _missing),
     (r"Cannot find column (.+)", _missing),
+    (
+        r"non-boolean predicate .* returning (\w+)",
+        _saying(
+            errors.AnalysisException,
+            "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
+            "A filter needs a condition that is true or false, such as age > 18, and this is a {}.",
+        ),
+    ),
     (r"ambiguous attribute: (.*)", _ambiguous),
     (r"Table or view not found: (.+)", _no_table),
     (r"unknown function: (\w+)", _no_function),

@@ -164,6 +164,9 @@ class Members:
         warnings.warn("Deprecated in 2.0, use createOrReplaceTempView instead.", FutureWarning, stacklevel=3)
         self.createOrReplaceTempView(name)
 
+    def pandas_api(self, index_col: Any = None) -> Any:
+        refuse("The pandas API on Spark")
+
     @property
     def sql_ctx(self) -> Any:
         from pyspark.sql import SQLContext

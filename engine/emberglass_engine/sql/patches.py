@@ -5,14 +5,16 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from pyspark.errors import AnalysisException
 from pyspark.errors import utils as error_utils
 from pyspark.sql.connect import dataframe, group, readwriter, udf
 from pyspark.sql.connect.catalog import Catalog
+from pyspark.sql.connect.column import Column
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
 from emberglass_engine.errors import shorten
-from emberglass_engine.sql import files, rewrites
+from emberglass_engine.sql import files, rewrites, udfs
 from emberglass_engine.sql.calls import current_call, new_call
 from emberglass_engine.sql.connected import ConnectedSession
 from emberglass_engine.sql.frames import Members
@@ -58,7 +60,12 @@ def public(method: Callable[..., Any], name: str) -> Callable[..., Any]:
 
 def _analyse(frame: Any) -> None:
     client = frame._session.client
-    schema = client.schema(frame._plan.to_proto(client))
+    try:
+        schema = client.schema(frame._plan.to_proto(client))
+    except AnalysisException:
+        if client.awaits_outer_query:
+            return
+        raise
     if frame._cached_schema is None:
         frame._cached_schema = schema
 
@@ -70,6 +77,22 @@ def _drop_view(drop: Callable[[Any, str], bool], is_global: bool) -> Callable[[A
         return drop(catalog, viewName)
 
     return dropping
+
+
+def _outer(self: Column) -> Column:
+    SessionBase.active().client.awaits_outer_query = True
+    return Column(self._expr)  # type: ignore[return-value]
+
+
+def _checking_names(aggregate: Callable[..., Any]) -> Callable[..., Any]:
+    """Or a misspelt column would be called not numeric."""
+
+    def checked(self: Any, function: str, cols: list[str]) -> Any:
+        for name in cols:
+            self._df[name]
+        return aggregate(self, function, cols)
+
+    return checked
 
 
 def _replace(owner: type, members: dict[str, Any]) -> None:
@@ -110,8 +133,11 @@ def install() -> None:
     _replace(
         readwriter.DataFrameReader, {"table": lambda self, tableName: self._client._views.table(tableName)}
     )
+    _replace(Column, {"outer": _outer})
+    udfs.install()
     rewrites.install()
     files.install()
+    _replace(group.GroupedData, {"_numeric_agg": _checking_names(group.GroupedData._numeric_agg)})
     for owner in (
         *(ConnectedSession, Catalog, udf.UDFRegistration, DataFrame),
         *(dataframe.DataFrameNaFunctions, dataframe.DataFrameStatFunctions),

@@ -12,6 +12,7 @@ from emberglass_engine.sql import plans
 from emberglass_engine.sql.arrow_source import ArrowFiles
 from emberglass_engine.sql.events import PlanNode
 
+HIDDEN = re.compile(r"<(row|partition|range) number>")
 _COLUMN = re.compile(r"(?:(?:\?table\?|\w+)\.)?#(\d+)(?:@\d+)?")
 _LITERAL = re.compile(
     r"\b(?:U?Int\d+|Float\d+|Boolean|Date32|(?:Large)?Utf8(?:View)?)\((\"[^\"]*\"|[^()]*)\)"
@@ -107,8 +108,17 @@ class Names:
                     self._names.setdefault(number, "id")
             for item in split_list(node.detail) if node.name == "Projection" else ():
                 if match := re.fullmatch(r"(.*) AS #(\d+)", item, re.DOTALL):
-                    self._names.setdefault(match[2], self._name_for(match[1]))
+                    self._define(match[2], match[1])
         self._names |= {number: name for number, name in results.items() if "__emberglass" not in name}
+
+    def _define(self, number: str, expression: str) -> None:
+        value, _, alias = expression.partition(" AS ")
+        if source := _COLUMN.fullmatch(value):
+            if alias.startswith("__emberglass_column"):
+                expression = value
+            elif alias:  # an operator such as MonotonicId makes a column, and only the next step names it
+                self._names.setdefault(source[1], self._name_for(expression))
+        self._names.setdefault(number, self._name_for(expression))
 
     def _name_for(self, expression: str) -> str:
         value, _, alias = expression.rpartition(" AS ")
@@ -142,7 +152,7 @@ class Names:
                 value = self.restore(match[1]).removesuffix(f" AS {name}")
                 item = name if value == name else f"{value} AS {name}"
             items.append(self.restore(item))
-        return ", ".join(items)
+        return ", ".join(item for item in items if not HIDDEN.fullmatch(item))
 
 
 def _yields_range(node: PlanNode) -> bool:

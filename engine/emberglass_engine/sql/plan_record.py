@@ -1,23 +1,18 @@
 """Turns the text of Sail's explanations into the plans of a query's record."""
 
-import difflib
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 
 from emberglass_engine.sql.events import Exchange, Operator, OptimiserStep, PlanNode, QueryPlans, QueryStage
-from emberglass_engine.sql.plan_names import Names, inputs_first, parse_tree, split_list
+from emberglass_engine.sql.order.tools import NO_LIMIT
+from emberglass_engine.sql.plan_names import HIDDEN, Names, inputs_first, parse_tree, split_list
 
 _SCANS = ("DataSourceExec", "PythonDataSourceExec")
-_KEEP_ORDER = (
-    "MonotonicIdExec",
-    "SparkPartitionIdExec",
-    "SortExec",
-    "SortPreservingMergeExec",
-    "ProjectionExec",
-    "GlobalLimitExec",
-    "RepartitionExec",
-)
+_PASSED_ON = re.compile(r"(#\d+|[\w ]+|\w+\([^@]*\))@\d+ as ")
+_NUMBERING = ("MonotonicIdExec", "SparkPartitionIdExec", "RepartitionExec", "ExplicitRepartitionExec")
+_SORTS = ("SortExec", "SortPreservingMergeExec")
 
 
 def query_plans(steps_text: str, executed_text: str, sources: list[str]) -> QueryPlans:
@@ -42,7 +37,8 @@ def query_plans(steps_text: str, executed_text: str, sources: list[str]) -> Quer
             steps.append(OptimiserStep(title.rpartition(" ")[2], _readable(plan, names, sources)))
     optimised = steps[-1].plan if steps else _readable(analysed, names, sources)
     executed = extended_sections(executed_text)
-    physical = _operators(executed["Physical"], executed["Parsed Logical"], physical_as_written, sources)
+    own = Counter(_signature(node, names) for node in inputs_first(physical_as_written))
+    physical = _operators(executed["Physical"], executed["Parsed Logical"], own, sources)
     return QueryPlans(
         _readable(logical, names, sources),
         _readable(analysed, names, sources),
@@ -113,15 +109,17 @@ def _readable(root: PlanNode, names: Names, sources: list[str]) -> PlanNode:
     return convert(root)
 
 
+def _signature(node: PlanNode, names: Names) -> tuple[str, str]:
+    """Enough to find an operator again in the plan that has the order fixed."""
+    first_key = re.search(r"\[(.*?) (ASC|DESC)", names.restore(node.detail)) if node.name in _SORTS else None
+    return ("sort", first_key[1]) if first_key else (node.name, "")
+
+
 def _operators(
-    root: PlanNode, logical: PlanNode, as_written: PlanNode, sources: list[str]
+    root: PlanNode, logical: PlanNode, own: Counter[tuple[str, str]], sources: list[str]
 ) -> tuple[Operator, ...]:
-    """Ids count from 1, inputs first, as those of Sail's metrics do."""
-    names, nodes = Names(logical, root), list(inputs_first(root))
-    matcher = difflib.SequenceMatcher(
-        None, [n.name for n in inputs_first(as_written)], [n.name for n in nodes], False
-    )
-    shared = {start + offset for _, start, size in matcher.get_matching_blocks() for offset in range(size)}
+    """Ids count from 1, inputs first, as those of Sail's metrics do. `own` are the user's operators."""
+    names = Names(logical, root)
     operators: list[Operator] = []
     stage_ids = count(1)
 
@@ -131,12 +129,17 @@ def _operators(
         detail = _detail(node, names)
         if node.name in _SCANS and len(set(sources)) == 1:
             detail = f"{sources[0]} {detail}"
-        added = len(operators) not in shared and node.name in _KEEP_ORDER
-        renames = (
-            node.name == "ProjectionExec"
-            and " AS " not in detail
-            and "(" not in re.sub(r" as .*?(, |$)", "", node.detail)
-        )
+        signature = _signature(node, names)
+        if node.name in _SORTS:
+            added = signature not in own
+            detail = re.sub(rf", {HIDDEN.pattern} ASC", "", detail)
+        elif node.name == "MapPartitionsExec":
+            added, own[signature] = own[signature] <= 0, own[signature] - 1
+        else:
+            added = node.name in _NUMBERING and bool(HIDDEN.search(detail))
+            added |= node.name == "GlobalLimitExec" and detail.endswith(f"fetch={NO_LIMIT}")
+        items = split_list(node.detail[len("expr=[") : -1])
+        renames = node.name == "ProjectionExec" and all(map(_PASSED_ON.match, items))
         name = node.name.removesuffix("Exec")
         operators.append(Operator(len(operators) + 1, name, detail, inputs, stage, exchange, added, renames))
         return len(operators)
@@ -154,7 +157,9 @@ def _exchange(node: PlanNode, names: Names) -> Exchange | None:
         return Exchange("round_robin", int(match[1]))
     if node.name == "SortPreservingMergeExec":
         keys = node.detail[1 : node.detail.rindex("]")]
-        return Exchange("merge", 1, tuple(map(names.restore, split_list(keys))))
+        return Exchange(
+            "merge", 1, tuple(key for key in map(names.restore, split_list(keys)) if not HIDDEN.match(key))
+        )
     return Exchange("gather", 1) if node.name == "CoalescePartitionsExec" else None
 
 

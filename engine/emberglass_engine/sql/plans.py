@@ -19,6 +19,15 @@ def body_of(relation: Relation) -> Any:
     return getattr(relation, kind_of(relation))
 
 
+def relation_of(plan: Any) -> Relation | None:
+    """The query itself, or the one that a command is about."""
+    if plan.HasField("root"):
+        return plan.root
+    command = plan.command.WhichOneof("command_type")
+    relation = getattr(getattr(plan.command, command), "input", None) if command else None
+    return relation if relation is not None and relation.WhichOneof("rel_type") else None
+
+
 def copy_of(message: Any) -> Any:
     copy = type(message)()
     copy.CopyFrom(message)
@@ -76,6 +85,10 @@ def column(name: str) -> Expression:
 
 def integer(value: int) -> Expression:
     return proto.Expression(literal=proto.Expression.Literal(integer=value))
+
+
+def long(value: int) -> Expression:
+    return proto.Expression(literal=proto.Expression.Literal(long=value))
 
 
 def call(function: str, *arguments: Expression) -> Expression:

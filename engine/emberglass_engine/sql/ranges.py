@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyspark.sql.connect import proto
 
 from emberglass_engine.sql import plans
-from emberglass_engine.sql.plans import call, column, integer
+from emberglass_engine.sql.plans import call, column, integer, long
 
 if TYPE_CHECKING:
     from emberglass_engine.sql.client import Client
@@ -32,7 +32,7 @@ def place(root: plans.Relation, client: "Client") -> None:
         rank.window.window_function.CopyFrom(call("rank"))
         rank.window.order_spec.extend(key.sort_order for key in keys)
         total.window.window_function.CopyFrom(call("count", integer(1)))
-        index = call("int", call("div", call("*", call("-", rank, integer(1)), _long(count)), total))
+        index = call("int", call("div", call("*", call("-", rank, integer(1)), long(count)), total))
         plans.put_column(body.input, RANGE, key_of_partition(index, count, client))
         del keys[:]
         keys.append(column(RANGE))
@@ -41,12 +41,8 @@ def place(root: plans.Relation, client: "Client") -> None:
 
 def key_of_partition(index: plans.Expression, count: int, client: "Client") -> plans.Expression:
     """A value that Sail hashes to the partition with this index."""
-    keys = call("array", *map(_long, _keys_of_partitions(count, client)))
+    keys = call("array", *map(long, _keys_of_partitions(count, client)))
     return call("element_at", keys, call("+", index, integer(1)))
-
-
-def _long(value: int) -> plans.Expression:
-    return proto.Expression(literal=proto.Expression.Literal(long=value))
 
 
 def _keys_of_partitions(count: int, client: "Client") -> list[int]:

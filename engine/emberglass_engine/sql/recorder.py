@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING, Any
 from pyspark.sql.connect import proto
 
 from emberglass_engine.bus import bus
-from emberglass_engine.callsite import call_site
 from emberglass_engine.errors import clip
-from emberglass_engine.events import JobOutcome
+from emberglass_engine.events import CallSite, JobOutcome
 from emberglass_engine.job_options import current_options
 from emberglass_engine.sql import events, plan_names, plan_record, plans
 from emberglass_engine.sql.arrow_source import ArrowFiles
@@ -73,7 +72,11 @@ class Recorder:
 
     @contextmanager
     def watching(
-        self, plan: Any, as_written: plans.Relation | None, caches: tuple[events.CacheUse, ...]
+        self,
+        plan: Any,
+        as_written: plans.Relation | None,
+        caches: tuple[events.CacheUse, ...],
+        site: CallSite | None,
     ) -> Iterator[Watch]:
         watch = Watch()
         if as_written is None or _is_bookkeeping(as_written):
@@ -81,10 +84,12 @@ class Recorder:
             yield watch
             return
         query, call = next(_ids), current_call.get() or new_call("query")
+        if call.rows_stay_away:
+            as_written = _below_the_writer(as_written)
         pending = self._begin(query, plan, as_written)
         bus.post(
             events.QueryStart(
-                *(time.time(), query, call.action, call_site(), call.id, threading.get_ident()),
+                *(time.time(), query, call.action, site, call.id, threading.get_ident()),
                 detailed=pending is not None,
                 caches=caches,
                 fills_cache=call.fills_cache,
@@ -97,7 +102,9 @@ class Recorder:
             yield watch
         except BaseException as error:
             outcome, message = (
-                ("failed", clip(str(error), 300)) if isinstance(error, Exception) else ("cancelled", None)
+                ("failed", clip(str(error).strip().rpartition("\n")[2], 300))
+                if isinstance(error, Exception)
+                else ("cancelled", None)
             )
             self.lose_count()
             raise
@@ -213,6 +220,12 @@ def explanation(client: "Client", relation: plans.Relation, mode: str) -> str:
     spelled = plans.copy_of(relation)
     plan_names.spell_out_names(spelled, client.schema_of)
     return str(client.ask("explain", plan=proto.Plan(root=spelled), explain_mode=mode).explain_string)
+
+
+def _below_the_writer(relation: plans.Relation) -> plans.Relation:
+    """The user's DataFrame, without the steps that `bridge.write_partitions` puts on it."""
+    renamed = relation.map_partitions.input.with_columns.input
+    return renamed.to_df.input if renamed.HasField("to_df") else relation
 
 
 def _is_bookkeeping(relation: plans.Relation) -> bool:

@@ -15,6 +15,7 @@ _LIBRARIES = {
     "pyspark.ml": "MLlib",
     "pyspark.mllib": "MLlib",
     "pyspark.streaming": "Spark Streaming",
+    "pyspark.pandas": "The pandas API on Spark",
     "graphframes": "GraphFrames",
 }
 # Plain Python, and RDD exercises use its vectors.

@@ -10,6 +10,7 @@ import socket
 import sys
 import time
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import psutil
@@ -54,6 +55,8 @@ def main(handover: str) -> None:
     if handover != "port":
         with close_port(port) as connection, socket.socket(fileno=int(handover)) as driver:
             socket.send_fds(driver, [b"+"], [connection.fileno()])
+    # While the driver is still importing its client.
+    import_module("emberglass_engine.sql.arrow_source")
     sys.stdout = sys.stderr = control.printed
     answer: object = port
     # The driver holds the other ends of the pipes, so this ends when it dies.

@@ -39,6 +39,9 @@ def follow(folder: str, path: list[str]) -> None:
     os.chdir(folder)
     sys.path[:] = path
     importlib.invalidate_caches()
+    # Sail's threads would all import these at once, and meet each other's half-made modules.
+    for name in ("pandas", "pyspark.worker", "emberglass_engine.sql.part_files"):
+        importlib.import_module(name)
 
 
 def drain() -> tuple[str, dict[int, Any]]:

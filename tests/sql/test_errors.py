@@ -1,0 +1,119 @@
+"""An error comes at the line that caused it, is short, and says what to do."""
+
+import threading
+import traceback
+
+import pytest
+from pyspark import errors
+from pyspark.sql import functions as F
+
+
+@pytest.fixture
+def df(spark):
+    frame = spark.createDataFrame([("Ada", 36, None)], "name string, age int, `e.mail` string")
+    frame.createOrReplaceTempView("people")
+    return frame
+
+
+@pytest.mark.parametrize(
+    ("line", "kind", "says"),
+    [
+        (
+            "df.select('agee')",
+            errors.AnalysisException,
+            "no column `agee`. Did you mean one of these? `age`,",
+        ),
+        ("df.filter('nme = 1')", errors.AnalysisException, "these? `name`,"),
+        ("df.orderBy('ag')", errors.AnalysisException, "these? `age`,"),
+        ("df['nme']", errors.AnalysisException, "these? `name`,"),
+        ("df.groupBy('name').sum('agee')", errors.AnalysisException, "these? `age`,"),
+        ("df.select('e.mail')", errors.AnalysisException, '"`e.mail`"'),
+        ("df.agee", AttributeError, "these? `age`,"),
+        ("df.map(len)", AttributeError, "df.rdd.map("),
+        ("df.shape", AttributeError, "df.count()"),
+        ("df.filter('age')", errors.AnalysisException, "true or false"),
+        ("df.select('name', F.sum('age'))", errors.AnalysisException, "grouping keys"),
+        (
+            "df.crossJoin(df.select('age')).select('age')",
+            errors.AnalysisException,
+            "more than one column `age`",
+        ),
+        ("df.union(spark.range(1))", errors.AnalysisException, "3 columns, the other 1"),
+        ("spark.sql('select agee from people')", errors.AnalysisException, "these? `age`,"),
+        ("spark.sql('select * from peple')", errors.AnalysisException, "these? `people`"),
+        ("spark.sql('select uper(name) from people')", errors.AnalysisException, "these? `upper`"),
+        ("spark.sql('selct 1')", errors.ParseException, "selct 1\n^^^^^"),
+        ("df.select(df.age / 0).show()", errors.ArithmeticException, "try_divide"),
+        (
+            "df.select(df.name.cast('int')).show()",
+            errors.NumberFormatException,
+            "'Ada' cannot be cast to INT",
+        ),
+        ("df.select(F.udf(lambda x: lock)('age'))", errors.PySparkPicklingError, "uses `lock`"),
+        ("df.select(F.udf(lambda x: df.count())('age'))", errors.PySparkPicklingError, "only on the driver"),
+    ],
+)
+def test_a_mistake_is_named(spark, df, line, kind, says, capfd):
+    with pytest.raises(kind) as raised:
+        eval(line, {"spark": spark, "df": df, "F": F, "lock": threading.Lock(), "__name__": "__main__"})
+    assert says in str(raised.value)
+    assert len(str(raised.value)) < 330
+    files = [frame.filename for frame in traceback.extract_tb(raised.tb)]
+    assert [file for file in files if not file.endswith("udf.py")] == [__file__, "<string>"]
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_failing_udf_shows_the_users_line_and_no_other(df):
+    def domain(address):
+        return address.split("@")[1]
+
+    with pytest.raises(errors.PythonException) as raised:
+        df.select(F.udf(domain)("`e.mail`")).show()
+    assert str(raised.value).splitlines()[1:] == [
+        f'  test_errors.py, line {domain.__code__.co_firstlineno + 1}, in domain:  return address.split("@")[1]',
+        "AttributeError: 'NoneType' object has no attribute 'split'",
+        "A NULL reaches a UDF as None: check for it first.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("program", "what"),
+    [
+        ("from pyspark.ml.feature import VectorAssembler\nVectorAssembler()", "MLlib (VectorAssembler)"),
+        ("from pyspark.mllib.recommendation import ALS\nALS.train(None, 2)", "MLlib (ALS)"),
+        ("from pyspark.streaming import StreamingContext\nStreamingContext(None, 1)", "Spark Streaming"),
+        ("from graphframes import *", "GraphFrames"),
+        ("spark.readStream", "Structured Streaming"),
+        ("spark.range(1).writeStream", "Structured Streaming"),
+    ],
+)
+def test_what_needs_real_spark_says_so_in_one_line(spark, program, what):
+    with pytest.raises(NotImplementedError) as raised:
+        exec(program, {"spark": spark})
+    assert str(raised.value).startswith(what)
+    assert "needs real Apache Spark" in str(raised.value)
+    assert "\n" not in str(raised.value)
+
+
+def test_vectors_work():
+    from pyspark.mllib.linalg import DenseVector
+
+    assert DenseVector([1, 2]).dot([3, 4]) == 11
+
+
+def test_shuffle_partitions_are_explained_once(spark, capfd):
+    session = spark.newSession()
+    session.conf.set("spark.sql.shuffle.partitions", 4)
+    session.conf.set("spark.sql.shuffle.partitions", 5)
+    assert capfd.readouterr().err.count("has no effect here") == 1
+    assert session.conf.get("spark.sql.shuffle.partitions") == "5"
+
+
+def test_values_that_become_null_are_pointed_out(spark, capfd):
+    assert spark.createDataFrame(spark.sparkContext.parallelize([(1,), (2.5,)]), ["n"]).count() == 2
+    assert "Some values of n" in capfd.readouterr().err
+
+
+def test_what_a_udf_prints_is_shown(df, capfd):
+    df.select(F.udf(lambda name: print("saw", name))("name")).collect()
+    assert "saw Ada" in capfd.readouterr().err
