@@ -84,10 +84,12 @@ def error_class(name):
     from py4j import protocol
     from pyspark import errors
 
-    from emberglass_engine.api import failures
+    from emberglass_engine.api import failures, java_errors
 
     return next(
-        vars(home)[name] for home in (failures, errors, protocol, pickle, builtins) if name in vars(home)
+        vars(home)[name]
+        for home in (failures, java_errors, errors, protocol, pickle, builtins)
+        if name in vars(home)
     )
 
 

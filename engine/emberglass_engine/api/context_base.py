@@ -93,7 +93,7 @@ class ContextBase:
             return
         if not host.interactive:
             place = f", made in {where(old._site)}" if old._site else ""
-            raise PySparkValueError(
+            raise ValueError(
                 f"Cannot run multiple SparkContexts at once; existing SparkContext(app={old.appName}, "
                 f"master={old.master}){place}. Use SparkContext.getOrCreate(), or stop() that one first."
             )

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from pyspark.errors import IllegalArgumentException, PySparkRuntimeError
+from pyspark.errors import PySparkRuntimeError
 
 from emberglass_engine.api.calls import operation
 from emberglass_engine.api.context_sharing import Sharing
+from emberglass_engine.api.java_errors import IllegalArgumentException
 from emberglass_engine.api.rdd import RDD
 from emberglass_engine.api.status import StatusTracker
 from emberglass_engine.errors import user_facing

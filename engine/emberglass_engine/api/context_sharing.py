@@ -56,7 +56,8 @@ class Sharing(Sources):
         )
         if adding is None:
             raise PySparkTypeError(
-                f"No default accumulator param for type {type(value)}. Pass an AccumulatorParam that adds these."
+                f"No default accumulator param for type {type(value)}. "
+                "Pass an AccumulatorParam that adds these."
             )
         return accumulators.Accumulator(next(_accumulator_ids), value, adding)
 
@@ -101,10 +102,13 @@ class Sharing(Sources):
         location, _, alias = str(path).partition("#")
         source, url = self._fetch(location)
         folder = SparkFiles.get(Path(alias).name or source.name)
-        if source.suffix in (".zip", ".jar"):
-            shutil.unpack_archive(source, folder, "zip")
-        else:
-            shutil.unpack_archive(source, folder, filter="data")
+        try:
+            if source.suffix in (".zip", ".jar"):
+                shutil.unpack_archive(source, folder, "zip")
+            else:
+                shutil.unpack_archive(source, folder, filter="data")
+        except shutil.ReadError:
+            raise PathError(f"Cannot unpack {source}: it is not a .zip, .jar, .tar or .tar.gz.") from None
         self._archives.append(url)
 
     @property

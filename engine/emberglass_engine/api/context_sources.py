@@ -17,6 +17,7 @@ from emberglass_engine.errors import needs_real_spark
 from emberglass_engine.lineage.narrow import UnionRDD
 from emberglass_engine.lineage.rdd import AUTOMATIC
 from emberglass_engine.lineage.sources import (
+    EmptyRDD,
     FileRDD,
     ParallelCollectionRDD,
     PickleFileRDD,
@@ -73,7 +74,7 @@ class Sources(ContextBase, RefusedByContext):
     @operation
     def emptyRDD(self) -> RDD:
         """An RDD with no partitions."""
-        rdd = self._source(list, iter, batch_size=1, kind=ParallelCollectionRDD)
+        rdd = self._source(list, iter, batch_size=1, kind=EmptyRDD)
         rdd._base.serializer = "bytes"
         return rdd
 
@@ -122,7 +123,7 @@ class Sources(ContextBase, RefusedByContext):
 
     @operation
     def pickleFile(self, name: str, minPartitions: int | None = None) -> RDD:
-        """The records that saveAsPickleFile() saved. Like any pickle, the files can run code: trust them first."""
+        """The records that saveAsPickleFile() saved. Like any pickle, these files can run code."""
         pieces = minPartitions or self.defaultMinPartitions
         find = lambda: splits.split_files(list_input_files(name), pieces, at_least=MARKER_INTERVAL)  # noqa: E731
         return self._source(find, read_pickles, kind=PickleFileRDD)

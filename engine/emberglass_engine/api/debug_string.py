@@ -9,11 +9,19 @@ from emberglass_engine.lineage.shuffled import ShuffledRDD
 
 
 def describe(rdd: RDD) -> str:
-    call = rdd.steps[-1].call
+    kind = _kind(rdd) if rdd.twin_of is None else "PythonRDD"
+    return f"{rdd.name + ' ' if rdd.name else ''}{kind}[{rdd.id}] {_origin(rdd)}"
+
+
+def _kind(rdd: RDD) -> str:
     names = {PipelinedRDD: "PythonRDD", ShuffledRDD: "ShuffledRDD"}
-    kind = next((name for family, name in names.items() if isinstance(rdd, family)), type(rdd).__name__)
+    return next((name for family, name in names.items() if isinstance(rdd, family)), type(rdd).__name__)
+
+
+def _origin(rdd: RDD) -> str:
+    call = rdd.steps[-1].call
     place = f"{host.file_label(call.site.file)}:{call.site.line}" if call.site else "<unknown>"
-    return f"{rdd.name + ' ' if rdd.name else ''}{kind}[{rdd.id}] at {call.operation} at {place}"
+    return f"at {call.operation} at {place}"
 
 
 def debug_string(rdd: RDD) -> str:
@@ -32,6 +40,8 @@ def debug_string(rdd: RDD) -> str:
         else:
             lines.append(margin + text)
         lines += [f"{margin}    {kept}" for kept in _cached(current)]
+        if current.twin_of is not None and not current.is_checkpointed:
+            lines.append(f"{margin}{_kind(current)}[{current.twin_of}] {_origin(current)} []")
         pending += [
             (dependency.rdd, margin, isinstance(dependency, ShuffleDependency), position == 0)
             for position, dependency in enumerate(reversed(current.dependencies))

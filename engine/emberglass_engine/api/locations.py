@@ -1,7 +1,10 @@
 """Which partitions of an RDD Spark would know to lie somewhere. coalesce() groups those differently."""
 
+from collections.abc import Container
+
 from emberglass_engine.cluster.backend import Backend
 from emberglass_engine.history import history
+from emberglass_engine.lineage.narrow import GroupDependency
 from emberglass_engine.lineage.rdd import RDD, narrow_ancestry
 from emberglass_engine.scheduler.stage import shuffles_of
 
@@ -10,25 +13,28 @@ _LOCALITY_LIMIT = 1000  # Spark does not look for the output of a shuffle with t
 
 def located_partitions(backend: Backend, rdd: RDD) -> list[bool]:
     blocks, outputs, unnoticed = backend.scheduler.blocks, backend.scheduler.outputs, _newest_blocks()
-    partitions = {each: range(len(each.partitions)) for each in narrow_ancestry(rdd)}
-    located: set[tuple[RDD, int]] = set()
+    # Parents come first, so an earlier coalesce has chosen its groups by the time that they are needed.
+    sizes = {each: len(each.partitions) for each in narrow_ancestry(rdd)}
+    located: dict[RDD, Container[int]] = {}
 
     def is_located(each: RDD, index: int) -> bool:
         if each.storage and blocks.holder(each.id, index) and (each.id, index) not in unnoticed:
             return True
         for shuffle in shuffles_of([each]):
             found = outputs.input_of(shuffle, index)
-            return (
-                bool(found and found.segments) and max(shuffle.maps, len(each.partitions)) < _LOCALITY_LIMIT
-            )
-        return not located.isdisjoint(each.parent_partitions(index))
+            return bool(found and found.segments) and max(shuffle.maps, sizes[each]) < _LOCALITY_LIMIT
+        return any(part in located.get(parent, ()) for parent, part in each.parent_partitions(index))
 
     def look() -> None:
-        for each, indexes in partitions.items():
-            located.update([(each, index) for index in indexes if is_located(each, index)])
+        for each, size in sizes.items():
+            parents = each.dependencies
+            if any(isinstance(dep, GroupDependency) and dep.grouping.is_located for dep in parents):
+                located[each] = range(size)
+            elif each.storage or shuffles_of([each]) or any(located.get(dep.rdd) for dep in parents):
+                located[each] = {index for index in range(size) if is_located(each, index)}
 
     backend.call(look)
-    return [(rdd, index) in located for index in partitions[rdd]]
+    return [index in located.get(rdd, ()) for index in range(sizes[rdd])]
 
 
 def _newest_blocks() -> set[tuple[int, int]]:

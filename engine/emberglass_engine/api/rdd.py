@@ -27,7 +27,7 @@ class RDD(Saving, RefusedByRDD):
         """A DataFrame of these Rows or tuples, with the same partitions."""
         from pyspark.sql import SparkSession
 
-        return SparkSession.builder.getOrCreate().createDataFrame(self, schema, sampleRatio)  # type: ignore[call-overload]
+        return SparkSession.builder.getOrCreate().createDataFrame(self, schema, sampleRatio)
 
     def getResourceProfile(self) -> None:
         """None: every task here has one core, and nothing else."""

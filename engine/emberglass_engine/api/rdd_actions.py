@@ -6,21 +6,23 @@ import operator
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
-from pyspark.errors import PySparkValueError
+from pyspark.errors import PySparkTypeError, PySparkValueError
 from pyspark.util import fail_on_stopiteration
 
-from emberglass_engine.api.calls import operation
+from emberglass_engine.api.calls import current_call, operation
 from emberglass_engine.api.rdd_narrow import Function, NarrowTransformations
 from emberglass_engine.worker import routines
+from emberglass_engine.worker.record_text import record_text
 
 Merge = Callable[[Any, Any], Any]
 
 
 def merge_results(merge: Merge, results: list[Any]) -> Any:
     if not results:
-        raise PySparkValueError("Can not reduce() empty RDD")
+        raise ValueError("Can not reduce() empty RDD")
     return functools.reduce(fail_on_stopiteration(merge), results)
 
 
@@ -33,7 +35,19 @@ class Actions(NarrowTransformations):
     @operation
     def collectAsMap(self) -> dict[Any, Any]:
         """All the pairs, as a dict. Of the values of a repeated key, the last one stays."""
-        return dict(self._collect())
+        records = self._collect()
+        unread = iter(records)
+        try:
+            return dict(unread)
+        except (TypeError, ValueError) as error:
+            record = record_text(records[-1 - operator.length_hint(unread)])
+            needs = (
+                "keys that can be hashed, such as tuples"
+                if "unhashable" in str(error)
+                else "(key, value) pairs"
+            )
+            kind = PySparkTypeError if isinstance(error, TypeError) else PySparkValueError
+            raise kind(f"collectAsMap() needs {needs}.\n  The record: {record}") from None
 
     @operation
     def collectWithJobGroup(
@@ -46,14 +60,22 @@ class Actions(NarrowTransformations):
 
     @operation
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Any]:
-        """The records one by one, with a job for each partition, so the driver holds only one at a time."""
+        """The records one by one, with a job for each partition, so the driver holds only one at a time.
+
+        With `prefetchPartitions`, the next partition is computed while this one is read.
+        """
         self._node  # noqa: B018 - the functions take their values now
+        partitions = range(self.getNumPartitions())
 
         @operation
         def toLocalIterator(partition: int) -> list[Any]:
             return self._collect([partition])
 
-        return (record for index in range(self.getNumPartitions()) for record in toLocalIterator(index))
+        if not prefetchPartitions:
+            return chain.from_iterable(map(toLocalIterator, partitions))
+        from emberglass_engine.api.threads import one_ahead
+
+        return chain.from_iterable(one_ahead(toLocalIterator, partitions, current_call()))
 
     @operation
     def take(self, num: int) -> list[Any]:
@@ -76,7 +98,7 @@ class Actions(NarrowTransformations):
         """The first record."""
         for record in self.take(1):
             return record
-        raise PySparkValueError("RDD is empty")
+        raise ValueError("RDD is empty")
 
     @operation
     def isEmpty(self) -> bool:
@@ -134,7 +156,7 @@ class Actions(NarrowTransformations):
     def takeOrdered(self, num: int, key: Function | None = None) -> list[Any]:
         """The `num` smallest records, smallest first."""
         if num < 0:
-            raise PySparkValueError("top N cannot be negative.")
+            raise ValueError("top N cannot be negative.")
         if num == 0 or self.getNumPartitions() == 0:
             return []
         best = self._act(partial(routines.best_records, False, int(num), key))

@@ -35,7 +35,7 @@ class Pending(NamedTuple):
 def _twin(node: Node) -> Node:
     """For reduceByKey and the like, which PySpark ends with a chain: the same work, to be cached apart."""
     twin = object.__new__(type(node))
-    vars(twin).update(vars(node), id=next(Node.ids))
+    vars(twin).update(vars(node), id=next(Node.ids), twin_of=node.id)
     return twin
 
 
@@ -62,7 +62,7 @@ class RDDBase(HasStep):
         return self._sealed
 
     def _snapshot(self) -> Node:
-        """A node with the functions as they are now, for an operation that PySpark would pipeline on to them."""
+        """A node with the functions as they are now, for an operation that PySpark would add to the chain."""
         if self._sealed and not self._is_pipelinable:
             return self._sealed
         if not (pending := self._pending):
@@ -150,6 +150,6 @@ class RDDBase(HasStep):
 
     def __reduce__(self) -> NoReturn:
         raise DriverOnly(
-            "[RDD_TRANSFORM_ONLY_VALID_ON_DRIVER] An RDD can be used only on the driver, never inside a task. "
-            "Use join(), or collect() the smaller RDD first and broadcast it."
+            "[RDD_TRANSFORM_ONLY_VALID_ON_DRIVER] An RDD can be used only on the driver, "
+            "never inside a task. Use join(), or collect() the smaller RDD first and broadcast it."
         )

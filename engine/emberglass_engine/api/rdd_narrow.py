@@ -6,8 +6,6 @@ from functools import partial
 from itertools import accumulate
 from typing import Any, Self
 
-from pyspark.errors import PySparkValueError
-
 from emberglass_engine.api.calls import operation
 from emberglass_engine.api.rdd_persistence import Persistence
 from emberglass_engine.lineage.narrow import CartesianRDD, UnionRDD, ZippedRDD
@@ -94,7 +92,7 @@ class NarrowTransformations(Persistence):
 
     @operation
     def pipe(self, command: str, env: dict[str, str] | None = None, checkCode: bool = False) -> Self:
-        """Send each partition's records, a line each, through a program, and keep the lines that it prints."""
+        """Send each partition's records, a line each, through a program, and keep what it prints."""
         return self._then("partition", partial(piping.pipe, command, env or {}, checkCode))
 
     @operation
@@ -119,8 +117,9 @@ class NarrowTransformations(Persistence):
         """Pair the records by position. The two RDDs must be cut into partitions of the same sizes."""
         self._require_rdd(other)
         if (mine := self.getNumPartitions()) != (theirs := other.getNumPartitions()):
-            raise PySparkValueError(
-                f"Can only zip with RDD which has the same number of partitions; these have {mine} and {theirs}."
+            raise ValueError(
+                "Can only zip with RDD which has the same number of partitions; "
+                f"these have {mine} and {theirs}."
             )
         return self._wrap(ZippedRDD(self._new_step(), self._snapshot(), other._snapshot()))
 

@@ -2,11 +2,12 @@
 
 from typing import Self
 
-from pyspark.errors import PySparkTypeError, UnsupportedOperationException
+from pyspark.errors import PySparkTypeError
 from pyspark.storagelevel import StorageLevel
 
 from emberglass_engine.api.calls import operation
 from emberglass_engine.api.debug_string import debug_string
+from emberglass_engine.api.java_errors import UnsupportedOperationException
 from emberglass_engine.api.rdd_base import RDDBase
 
 
@@ -26,7 +27,8 @@ class Persistence(RDDBase):
         before = self.ctx._kept.level(self._node)
         if before is not None and before != storageLevel:
             raise UnsupportedOperationException(
-                "Cannot change storage level of an RDD after it was already assigned a level. Call unpersist() first."
+                "Cannot change storage level of an RDD after it was already assigned a level. "
+                "Call unpersist() first."
             )
         self.ctx._kept.persist(self, storageLevel)
         self.is_cached = True

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, Self
 
-from pyspark.errors import PySparkAssertionError, PySparkValueError
 from pyspark.rddsampler import RDDSampler, RDDStratifiedSampler
 
 from emberglass_engine.api.calls import operation
@@ -22,7 +21,7 @@ class Sampling(Actions):
     def sample(self, withReplacement: bool, fraction: float, seed: int | None = None) -> Self:
         """Keep each record with probability `fraction`; with replacement, that many times on average."""
         if not fraction >= 0:
-            raise PySparkValueError("Fraction must be nonnegative.")
+            raise ValueError("Fraction must be nonnegative.")
         seed = random.randint(0, sys.maxsize) if seed is None else seed
         draw = (
             RDDSampler(True, fraction, seed).func
@@ -37,16 +36,16 @@ class Sampling(Actions):
     ) -> Self:
         """Like sample(), with a fraction for each key."""
         if negative := [fraction for fraction in fractions.values() if not fraction >= 0]:
-            raise PySparkAssertionError(f"Negative fraction value: {negative[0]}")
+            raise AssertionError(f"Negative fraction value: {negative[0]}")
         return self._then("streaming", RDDStratifiedSampler(withReplacement, fractions, seed).func, True)
 
     @operation
     def randomSplit(self, weights: list[float], seed: int | None = None) -> list[Self]:
         """Deal the records at random into one RDD per weight."""
         if not all(weight >= 0 for weight in weights):
-            raise PySparkValueError("Weights must be nonnegative")
+            raise ValueError("Weights must be nonnegative")
         if not (total := float(sum(weights))) > 0:
-            raise PySparkValueError("Sum of weights must be positive")
+            raise ValueError("Sum of weights must be positive")
         seed = random.randint(0, 2**32 - 1) if seed is None else seed
         edges = accumulate((weight / total for weight in weights), initial=0.0)
         draws = [partial(routines.sample_between, low, high, seed) for low, high in pairwise(edges)]
@@ -60,7 +59,7 @@ class Sampling(Actions):
         """Exactly `num` random records, as a list. One job counts, and another samples."""
         if not 0 <= num <= _LARGEST_SAMPLE:
             limit = "negative" if num < 0 else f"greater than {_LARGEST_SAMPLE}"
-            raise PySparkValueError(f"Sample size cannot be {limit}.")
+            raise ValueError(f"Sample size cannot be {limit}.")
         if num == 0 or self.getNumPartitions() == 0 or (total := self.count()) == 0:
             return []
         generator = random.Random(seed)

@@ -6,7 +6,6 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, Self
 
-from pyspark.errors import PySparkTypeError, PySparkValueError
 from pyspark.statcounter import StatCounter
 
 from emberglass_engine.api import hyperloglog
@@ -64,18 +63,18 @@ class Statistics(WideTransformations):
 
     @operation
     def histogram(self, buckets: int | Sequence[Any]) -> tuple[Sequence[Any], list[int]]:
-        """The buckets' edges, and how many records fall in each. Give the edges, or a number of equal buckets.
+        """The buckets' edges, and how many records fall in each. Give the edges, or how many buckets.
 
         >>> sc.parallelize([1, 2, 3, 9, 10]).histogram([0, 5, 10])
         ([0, 5, 10], [3, 2])
         """
         if isinstance(buckets, int):
             if buckets < 1:
-                raise PySparkValueError("number of buckets must be >= 1")
+                raise ValueError("number of buckets must be >= 1")
             numbers = self.filter(routines.is_comparable)
             ends = [end for pair in numbers._act(routines.bounds) for end in pair]
             if not ends:
-                raise PySparkValueError("can not generate buckets from empty RDD")
+                raise ValueError("can not generate buckets from empty RDD")
             low, high = min(ends), max(ends)
             if low == high or buckets == 1:
                 return [low, high], [numbers.count()]
@@ -95,7 +94,7 @@ class Statistics(WideTransformations):
     def countApproxDistinct(self, relativeSD: float = 0.05) -> int:
         """About how many different records there are, with no shuffle. `relativeSD` is the usual error."""
         if not relativeSD > 0.000017:
-            raise PySparkValueError("relativeSD should be greater than 0.000017")
+            raise ValueError("relativeSD should be greater than 0.000017")
         precision = hyperloglog.precision_for(relativeSD)
         return hyperloglog.estimate(precision, self._act(partial(hyperloglog.sketch, precision)))
 
@@ -116,21 +115,21 @@ def _equal_width(low: Any, high: Any, buckets: int) -> float:
     try:
         width = (high - low) / buckets
     except TypeError:
-        raise PySparkTypeError("Can not generate buckets with non-number in RDD") from None
+        raise TypeError("Can not generate buckets with non-number in RDD") from None
     if math.isinf(width):
-        raise PySparkValueError("Can not generate buckets with infinite value")
+        raise ValueError("Can not generate buckets with infinite value")
     return int(width) if int(width) * buckets == high - low else float(width)
 
 
 def _width_if_even(edges: Sequence[Any]) -> float | None:
     if not isinstance(edges, list | tuple):
-        raise PySparkTypeError(f"buckets should be a list, a tuple or an int, not a {type(edges).__name__}")
+        raise TypeError(f"buckets should be a list, a tuple or an int, not a {type(edges).__name__}")
     if len(edges) < 2:
-        raise PySparkValueError("buckets should have more than one value")
+        raise ValueError("buckets should have more than one value")
     if not all(map(routines.is_comparable, edges)):
-        raise PySparkValueError("can not have None or NaN in buckets")
+        raise ValueError("can not have None or NaN in buckets")
     if any(left >= right for left, right in pairwise(edges)):
-        raise PySparkValueError("buckets should be sorted, with no duplicated values")
+        raise ValueError("buckets should be sorted, with no duplicated values")
     try:
         widths = [right - left for left, right in pairwise(edges)]
     except TypeError:

@@ -6,8 +6,6 @@ from functools import partial
 from operator import index
 from typing import Any, Self
 
-from pyspark.errors import PySparkValueError
-
 from emberglass_engine.api.calls import current_call, operation
 from emberglass_engine.api.locations import located_partitions
 from emberglass_engine.api.pickling import largest_variable, pickle_functions
@@ -86,7 +84,7 @@ class WideTransformations(Sampling):
         numPartitions: int | None = None,
         partitionFunc: Hash = portable_hash,
     ) -> Self:
-        """For each key: make a total from its first value, add values to it, and merge totals after the shuffle."""
+        """For each key: make a total from a value, add values to it, and merge totals after the shuffle."""
         combine = merging.Combine(createCombiner, mergeValue, mergeCombiners)
         return self._by_key(combine, numPartitions, partitionFunc)
 
@@ -116,7 +114,7 @@ class WideTransformations(Sampling):
 
     @operation
     def groupByKey(self, numPartitions: int | None = None, partitionFunc: Hash = portable_hash) -> Self:
-        """Gather the values of each key. All of them cross the shuffle, so to add them up use reduceByKey()."""
+        """Gather the values of each key. All of them cross the shuffle, so for totals use reduceByKey()."""
         return self._by_key(merging.Group(), numPartitions, partitionFunc)
 
     @operation
@@ -244,7 +242,7 @@ class WideTransformations(Sampling):
         """Like reduce(). With many partitions, workers merge the results in up to `depth` rounds."""
         _check_depth(depth)
         if self.getNumPartitions() == 0:
-            raise PySparkValueError("Cannot reduce empty RDD.")
+            raise ValueError("Cannot reduce empty RDD.")
         return self._then("gathering", partial(routines.reduce, f))._merge_in_rounds(f, depth)
 
     def _merge_in_rounds(self, merge: Merge, depth: int) -> Any:
@@ -320,10 +318,10 @@ def _pickled(plan: ShufflePlan) -> bytes:
 
 def _positive(partitions: int) -> int:
     if not hasattr(partitions, "__index__") or partitions <= 0:
-        raise PySparkValueError(f"Number of partitions must be positive and whole, not {partitions!r}.")
+        raise ValueError(f"Number of partitions must be positive and whole, not {partitions!r}.")
     return index(partitions)
 
 
 def _check_depth(depth: int) -> None:
     if depth < 1:
-        raise PySparkValueError(f"Depth cannot be smaller than 1 but got {depth}.")
+        raise ValueError(f"Depth cannot be smaller than 1 but got {depth}.")

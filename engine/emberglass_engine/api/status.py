@@ -69,7 +69,7 @@ class StatusTracker:
                     min(stage.planned_tasks, stage.info.partitions) or stage.info.partitions,
                     statuses.count("running"),
                     statuses.count("succeeded"),
-                    sum(map(statuses.count, ("failed", "lost", "fetch_failed"))),
+                    sum(status in ("failed", "lost", "fetch_failed") for status in statuses),
                 )
         return None
 

@@ -5,11 +5,17 @@ somewhere, in the cache or in shuffle files, Spark deals them out instead, by se
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from emberglass_engine.lineage.sources import even_slices
 from emberglass_engine.shuffle.xorshift import XORShiftRandom
 
 _SEED, _BALANCE_SLACK = 7919, 0.1
+
+
+class Grouping(NamedTuple):
+    groups: Sequence[Sequence[int]]
+    is_located: bool  # whether Spark has given every group a place
 
 
 class _JavaRandom(XORShiftRandom):
@@ -23,12 +29,12 @@ class _JavaRandom(XORShiftRandom):
         return self._state >> 17
 
 
-def group_partitions(is_located: Sequence[bool], wanted: int) -> list[Sequence[int]]:
+def group_partitions(is_located: Sequence[bool], wanted: int) -> Grouping:
     partitions = range(len(is_located))
     wanted = min(wanted, len(partitions))
     located = [index for index in partitions if is_located[index]]
     if not located:
-        return even_slices(partitions, wanted)
+        return Grouping(even_slices(partitions, wanted), is_located=False)
     draw = _JavaRandom(_SEED).next_int
     unplaced = dict.fromkeys(partitions, True)
     # Each group starts from a located partition. One whose draw was taken already gets the next free one.
@@ -43,4 +49,4 @@ def group_partitions(is_located: Sequence[bool], wanted: int) -> list[Sequence[i
         if is_located[index] and len(chosen) + slack > len(smallest := min(groups, key=len)):
             chosen = smallest
         chosen.append(index)
-    return list(groups)
+    return Grouping(groups, is_located=True)

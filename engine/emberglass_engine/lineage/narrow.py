@@ -17,6 +17,7 @@ from emberglass_engine.worker.blame import Explained, blame
 from emberglass_engine.worker.meter import hidden
 
 if TYPE_CHECKING:
+    from emberglass_engine.lineage.coalescer import Grouping
     from emberglass_engine.lineage.step import Step
     from emberglass_engine.worker.task import Task
 
@@ -102,36 +103,36 @@ class UnionRDD(_Concatenation):
                 yield side, meter.wrap(dependency.rdd.iterator(index, task))
 
 
-class _GroupDependency(NarrowDependency):
+class GroupDependency(NarrowDependency):
     """The groups are chosen when they are first needed, and never again."""
 
-    def __init__(self, rdd: RDD, choose: Callable[[], Sequence[Sequence[int]]]) -> None:
+    def __init__(self, rdd: RDD, choose: Callable[[], Grouping]) -> None:
         super().__init__(rdd)
         self._choose = choose
 
     @cached_property
-    def groups(self) -> Sequence[Sequence[int]]:
+    def grouping(self) -> Grouping:
         return self._choose()
 
     def get_parents(self, partition: int) -> Sequence[int]:
-        return self.groups[partition]
+        return self.grouping.groups[partition]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"rdd": self.rdd, "groups": self.groups}
+        return {"rdd": self.rdd, "grouping": self.grouping}
 
 
 class CoalescedRDD(_Concatenation):
     """Fewer partitions, each made of a group of the parent's."""
 
-    def __init__(self, step: Step, parent: RDD, choose_groups: Callable[[], Sequence[Sequence[int]]]) -> None:
-        super().__init__(step, [_GroupDependency(parent, choose_groups)], 0)
+    def __init__(self, step: Step, parent: RDD, choose_groups: Callable[[], Grouping]) -> None:
+        super().__init__(step, [GroupDependency(parent, choose_groups)], 0)
         self.batch_size, self.serializer = parent.batch_size, parent.serializer
         self.keeps_batches = not _is_unbatched(parent)
 
     @property
     def partitions(self) -> Sequence[Any]:
-        if isinstance(dependency := self.dependencies[0], _GroupDependency):
-            self._partitions = range(len(dependency.groups))
+        if isinstance(dependency := self.dependencies[0], GroupDependency):
+            self._partitions = range(len(dependency.grouping.groups))
         return self._partitions
 
 

@@ -47,6 +47,10 @@ class ParallelCollectionRDD(SourceRDD):
     """A collection of the driver's."""
 
 
+class EmptyRDD(SourceRDD):
+    """No partitions at all."""
+
+
 class FileRDD(SourceRDD):
     """The records of some files."""
 

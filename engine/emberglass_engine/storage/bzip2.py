@@ -7,9 +7,13 @@ import bz2
 import mmap
 from collections.abc import Iterator
 
+from emberglass_engine.storage.splits import damaged
 from emberglass_engine.worker.blame import Explained
 
+HEADER_BYTES = 4
+
 _BLOCK_MARK, _END_MARK, _MARK_BITS, _CHECKSUM_BITS = 0x314159265359, 0x177245385090, 48, 32
+_MARKS = (_BLOCK_MARK, _END_MARK)
 _WINDOW = 1 << 20
 
 
@@ -18,6 +22,7 @@ def read_blocks(path: str, start: int) -> Iterator[tuple[int, bytes]]:
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if data[:3] != b"BZh":
             raise Explained(f"{path} is not a bzip2 file, though its name says so.")
+        _check_stream(data, 0, path)
         opened = None
         for bit, mark in _marks(data, start):
             if opened is not None:
@@ -28,14 +33,23 @@ def read_blocks(path: str, start: int) -> Iterator[tuple[int, bytes]]:
                     continue
                 yield opened // 8, contents
             opened = bit if mark == _BLOCK_MARK else None
+            if mark == _END_MARK:
+                _check_stream(data, -(-(bit + _MARK_BITS + _CHECKSUM_BITS) // 8), path)
         if opened is not None:
-            raise Explained(f"{path} is cut short or damaged, after byte {opened // 8}.")
+            raise damaged(path)
+
+
+def _check_stream(data: mmap.mmap, start: int, path: str) -> None:
+    """A file may hold several streams. Were the first mark of one damaged, no task would miss its block."""
+    first = 8 * (start + HEADER_BYTES)
+    if data[start : start + 3] == b"BZh" and _bits(data, first, first + _MARK_BITS) not in _MARKS:
+        raise damaged(path)
 
 
 def _marks(data: mmap.mmap, start: int) -> Iterator[tuple[int, int]]:
     for low in range(start, len(data), _WINDOW):
         found = []
-        for mark in (_BLOCK_MARK, _END_MARK):
+        for mark in _MARKS:
             for shift in range(8):
                 whole_bytes = (mark << 8 - shift).to_bytes(7)[1:6]
                 at = low

@@ -78,9 +78,6 @@ def matching_paths(pattern: str) -> list[Path]:
     raise _path_error(f"Input path does not exist: {path}{_near_misses(path, pattern)}")
 
 
-_matches = matching_paths
-
-
 def _expand_braces(pattern: str) -> list[str]:
     if not (braces := _BRACES.search(pattern)):
         return [pattern]

@@ -18,7 +18,7 @@ import cloudpickle
 from emberglass_engine.lineage.rdd import in_batches
 from emberglass_engine.serializer import batches_of
 from emberglass_engine.shuffle.result_iterable import ResultIterable
-from emberglass_engine.storage.splits import FileSplit
+from emberglass_engine.storage.splits import FileSplit, damaged
 from emberglass_engine.storage.writers import part_path
 from emberglass_engine.worker.blame import Explained
 
@@ -84,7 +84,7 @@ def read_pickles(split: FileSplit) -> Iterator[list[Any]]:
             try:
                 pickles, position = _entry(data, position)
             except (struct.error, ValueError):
-                raise Explained(f"{split.path} is cut short or damaged, at byte {position}.") from None
+                raise damaged(split.path) from None
             yield from map(pickle.loads, pickles)
 
 

@@ -4,12 +4,14 @@ import codecs
 import os
 import re
 import sys
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import IO, Any
 
 from emberglass_engine.storage.paths import open_binary
-from emberglass_engine.storage.splits import FileSplit
+from emberglass_engine.storage.splits import FileSplit, damaged
 from emberglass_engine.worker import state
 from emberglass_engine.worker.blame import Explained
 
@@ -39,8 +41,18 @@ def _whole_lines(split: FileSplit) -> Iterator[bytes]:
         yield rest
 
 
+@contextmanager
+def _opened(path: str) -> Iterator[IO[bytes]]:
+    try:
+        with open_binary(path) as file:
+            yield file
+    except (EOFError, OSError, zlib.error) as error:
+        # An error with no number comes from a decompressor, not from the system.
+        raise error if getattr(error, "errno", None) else damaged(path) from None
+
+
 def _chunks(split: FileSplit) -> Iterator[bytes]:
-    with open_binary(split.path) as file:
+    with _opened(split.path) as file:
         if split.path.endswith(".gz"):
             left = sys.maxsize
         else:
@@ -53,12 +65,12 @@ def _chunks(split: FileSplit) -> Iterator[bytes]:
 
 def _bzip2_chunks(split: FileSplit) -> Iterator[bytes]:
     """The split's own blocks, less the first line, which goes with the blocks before; then one line more."""
-    from emberglass_engine.storage.bzip2 import read_blocks
+    from emberglass_engine.storage.bzip2 import HEADER_BYTES, read_blocks
 
     in_first_line, after_cr = split.start > 0, False
-    # The first block goes with the file's four-byte header.
-    for position, data in read_blocks(split.path, split.start and max(split.start, 5)):
-        is_own, line_end = position < max(split.end, 5), _LINE_END.search(data)
+    first = HEADER_BYTES + 1  # the first block goes with the header
+    for position, data in read_blocks(split.path, split.start and max(split.start, first)):
+        is_own, line_end = position < max(split.end, first), _LINE_END.search(data)
         start = int(after_cr and data.startswith(b"\n"))
         after_cr = False
         if in_first_line and not is_own:
@@ -97,7 +109,7 @@ def _decode(data: bytes, path: str) -> str:
         text = decode_as_java(data)
     else:
         # UTF-16 with no BOM passes for UTF-8, with a zero beside each letter.
-        if b"\0" not in data:
+        if b"\0" not in data or data.count(0) * 4 < len(data):
             return text
     if state.task:
         state.task.executor.notice(
@@ -114,7 +126,7 @@ def decode_as_java(data: bytes) -> str:
 
 def read_whole_text(use_unicode: bool, paths: list[str]) -> Iterator[tuple[Any, Any]]:
     for path in paths:
-        with open_binary(path) as file:
+        with _opened(path) as file:
             name, text = file_url(path), _decode(file.read(), path)
         yield (name, text) if use_unicode else (name.encode(), text.encode())
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from emberglass_engine.worker.blame import Explained
+
 _BLOCK = 32 << 20  # of Hadoop's local file system
 _SLOP = 1.1  # a last piece may be this much larger, rather than leave a tiny one
 _OPEN_COST = 4 << 20
@@ -14,6 +16,10 @@ class FileSplit(NamedTuple):
     path: str
     start: int
     end: int
+
+
+def damaged(path: str) -> Explained:
+    return Explained(f"{path} is cut short or damaged. Download or make it again.")
 
 
 def split_files(
