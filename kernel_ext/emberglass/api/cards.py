@@ -10,6 +10,7 @@ from emberglass.api.records import Jobs, actions, jobs_before, recording, record
 from emberglass.api.session import is_rdd
 from emberglass.notebook.cells import cells
 from emberglass.tracebacks import UsageMistake
+from emberglass.views.wording import numbered
 from emberglass_engine.job_options import TRAIL_RECORDS
 from emberglass_engine.record import JobRecord
 
@@ -76,6 +77,8 @@ def glom(
     for partition in partitions or ():
         if not 0 <= partition < (size := rdd.getNumPartitions()):
             raise UsageMistake(f"There is no partition {partition}: this RDD has {size}, numbered from 0.")
+    if partitions:
+        name = f"{name or 'RDD'}, {numbered('partition', partitions)}"
     from emberglass_engine.api.inspection import peek
 
     return Card(views.pages_bundle(peek(rdd, "%glom", count=records, partitions=partitions), name=name))

@@ -39,7 +39,8 @@ def glom(shell: Any, line: str) -> None:
 
 def dag(shell: Any, line: str) -> None:
     """Show the stages that an action on an RDD would need: `%dag counts`. Nothing runs."""
-    display(cards.dag(_parse(shell, dag_parser, line)[1].run()))
+    _, body = _parse(shell, dag_parser, line)
+    display(body.call(partial(cards.dag, body.run())))
 
 
 def _parse(shell: Any, parser: MagicParser, line: str) -> tuple[argparse.Namespace, Body]:

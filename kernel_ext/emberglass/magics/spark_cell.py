@@ -47,7 +47,7 @@ def spark_cell(shell: Any, line: str, cell: str) -> Any:
         value = None
     shown_already = is_rdd(value) and not cells.in_terminal
     if not jobs and not args.output and not shown_already:
-        _show_plans([value] if is_rdd(value) else _assigned_rdds(shell, body))
+        body.call(partial(_show_plans, [value] if is_rdd(value) else _assigned_rdds(shell, body)))
     return value
 
 

@@ -89,4 +89,5 @@ def _job_row(job: JobRecord) -> tuple[object, ...]:
     where = job.site and f"{host.file_label(job.site.file)}, line {job.site.line}"
     time = "" if job.seconds is None else duration(job.seconds)
     stages = f"{len(job.stages_run)} of {len(job.stages)}"
-    return job.id, f"{job.action}()", where, job.status, time, stages, len(job.tasks), job.cache_hits
+    tasks = sum(stage.planned_tasks for stage in job.stages)
+    return job.id, f"{job.action}()", where, job.status, time, stages, tasks, job.cache_hits

@@ -96,9 +96,7 @@ class Cells:
             cell.inner_requests.pop()
             return
         for thread in set(threading.enumerate()) - cell.earlier_threads:
-            # A thread of the engine's would keep the cell's records for as long as it lives.
-            if not thread.name.startswith("emberglass"):
-                self._by_thread[thread] = cell
+            self._by_thread[thread] = cell
         self.current, cell.earlier_threads = None, set()
         cell.card.cell_ended()
         if cell.card.jobs:

@@ -153,6 +153,8 @@ def _follow_new_context(event: events.Event) -> None:
 
 
 def _define_missing(_request: object = None) -> None:
+    # %reset takes this away too, and PySpark's DataFrame client cannot be imported without it.
+    _shell.user_ns.setdefault("__spec__", None)
     for name, value in (*_placeholders.items(), ("display", display)):
         if name not in _shell.user_ns:
             _define(name, value)

@@ -41,10 +41,9 @@ class Body:
         return eval(self.compile(ast.Expression(last.value), "eval"), *namespaces) if last else None
 
     def call(self, function: Callable[[], T]) -> T:
-        """Call it from the magic's own line, which becomes the call site of its jobs."""
-        result: T = eval(
-            compile("\n" * (self._magic_line - 1) + "call()", self.file, "eval"), {"call": function}
-        )
+        """Call it from the magic's own line, where the engine finds the call site and the RDDs' names."""
+        code = compile("\n" * (self._magic_line - 1) + "call()", self.file, "eval")
+        result: T = eval(code, self._shell.user_global_ns, {"call": function})
         return result
 
     def _namespaces(self) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -1,6 +1,5 @@
 """The partition explorer: page through an RDD that is too large to collect."""
 
-from html import escape
 from typing import Any
 
 from emberglass import views
@@ -30,20 +29,14 @@ class Explorer:
 
         self._rdd, self._page_size = rdd, page_size
         last = rdd.getNumPartitions() - 1
-        narrow = {"style": {"description_width": "initial"}, "layout": {"width": "150px"}}
+        narrow = {"style": {"description_width": "initial"}, "layout": {"width": "140px"}}
         self.partition = w.BoundedIntText(0, min=0, max=last, description="Partition", **narrow)
         self.page = w.BoundedIntText(1, min=1, max=1, description="Page", **narrow)
         self.previous = w.Button(description="Previous", icon="chevron-left", layout={"width": "auto"})
         self.next = w.Button(description="Next", icon="chevron-right", layout={"width": "auto"})
-        self.position, self.records = w.HTML(), w.Output()
-        controls = [
-            self.partition,
-            w.Label(f"of 0 to {last}"),
-            self.page,
-            self.previous,
-            self.next,
-            self.position,
-        ]
+        self.pages, self.records = w.Label(layout={"margin": "2px 16px 2px 2px"}), w.Output()
+        extent = w.Label(f"(0 to {last:,})", layout={"margin": "2px 16px 2px 2px"})
+        controls = [self.partition, extent, self.page, self.pages, self.previous, self.next]
         self.widget = w.VBox(
             [w.HBox(controls, layout={"flex_flow": "row wrap", "grid_gap": "0 8px"}), self.records]
         )
@@ -66,7 +59,6 @@ class Explorer:
             self._load()
         except Exception as error:
             # An error in a widget's callback would go to the log, where no student looks.
-            self.position.value = ""
             show_in(self.records, {"text/plain": f"{type(error).__name__}: {error}"})
 
     def _load(self) -> None:
@@ -76,6 +68,5 @@ class Explorer:
         [page] = peek(self._rdd, "explorer", start, self._page_size, [self.partition.value])
         self.page.max = pages = max(1, -(-page.total // self._page_size))
         self.previous.disabled, self.next.disabled = self.page.value == 1, self.page.value == pages
-        shown = f"Records {start + 1:,} to {start + len(page.records):,} of {page.total:,}"
-        self.position.value = escape(shown if page.records else "This partition is empty")
-        show_in(self.records, views.pages_bundle([page], start=start))
+        self.pages.value = f"of {pages:,}"
+        show_in(self.records, views.pages_bundle([page], name=f"partition {page.partition}", start=start))
