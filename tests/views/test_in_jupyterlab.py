@@ -45,6 +45,8 @@ def test_an_untrusted_card_is_interactive_and_so_is_its_fallback(lab, reopen, ce
 
     fallback = lab.output(1)
     expect(fallback.get_by_text("('to', 4)")).to_be_visible()
+    # Its own ink, not the theme's, which would be white on white in a dark one.
+    expect(fallback.get_by_text("('to', 4)")).to_have_css("color", "rgb(31, 35, 40)")
     fallback.get_by_text("DAG", exact=True).click()
     picture = fallback.get_by_alt_text("Stages and their steps")
     expect(picture).to_be_visible()

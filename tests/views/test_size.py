@@ -52,6 +52,7 @@ def test_a_loop_of_five_hundred_jobs(cells, monkeypatch):
         (4, 1000, 14, "map(abs)"),
         (70, 700, 30, "map(lambda x: 'x' * 300)"),
         (8, 80, 30, "repartition(8)"),
+        (8, 200, 20, "map(lambda _: 'x' * 99)" + ".map(str)" * 9 + ".repartition(8)"),
     ],
 )
 def test_long_lineages_with_long_records(cells, partitions, length, steps, step):

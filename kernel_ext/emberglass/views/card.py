@@ -13,7 +13,7 @@ from .overview import by_call_site, overview_view
 from .partitions import PartitionPage, pages_view, partitions_view
 from .replay import replay_view
 from .run import Options, Run, planned
-from .scene import Page, Scene, Status, View, note, pack, page, scene, unpack
+from .scene import Page, Scene, Status, View, note, pack, page, scene, stored_size, unpack
 from .shuffle import shuffle_view
 from .timeline import timeline_view
 from .totals import end_of, facts, title_of, totals
@@ -82,7 +82,7 @@ def _chosen_pages(jobs: list[JobRecord], options: Options) -> list[Page]:
     room = LIVE_PAGE_BYTES if options.live else PAGE_BYTES
     for index in list(dict.fromkeys(index_of[id(job)] for job in wanted))[:MAX_PAGES]:
         candidate = _page(jobs, index, options)
-        room -= len(candidate["views"].encode())
+        room -= stored_size(candidate["views"])
         if pages and room < 0:
             break
         pages[index] = candidate

@@ -113,7 +113,7 @@ def fill_boxes(boxes: Sequence[tuple[Box, Sequence[str]]], budget: int = RECORD_
         left = budget / len(boxes)
         for text in map(clip, texts):
             box.setdefault("records", []).append(text)
-            left -= trail.stored_size(text)
+            left -= trail.record_size(text)
             if left < 0:
                 break
 

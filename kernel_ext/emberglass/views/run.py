@@ -75,6 +75,7 @@ class Run:
         self.job, self.options = job, options
         self.stages = [Stage(record, record.tasks) for record in job.stages]
         self.steps = job.steps
+        self._calls = {step.call: step for step in reversed(self.steps.values()) if not step.internal}
         self.tasks = [task for stage in self.stages for task in stage.tasks]
         self.seconds = max([end_of(job), *(task.end or task.start for task in self.tasks)]) - job.start
         self.stops_early = job.action in STOPS_EARLY
@@ -112,9 +113,7 @@ class Run:
 
     def shown_as(self, step: StepInfo) -> StepInfo:
         """The student's own call that an internal step is a part of."""
-        if not step.internal or step.call is None:
-            return step
-        return next((s for s in self.steps.values() if s.call == step.call and not s.internal), step)
+        return self._calls.get(step.call, step) if step.internal and step.call is not None else step
 
 
 def planned(stages: Sequence[StageInfo], options: Options) -> Run:

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from typing import Literal, NotRequired, TypedDict
 
 VERSION = 1
+# With the shared views and the static HTML, this keeps a saved card under 500 kB.
+MAX_PAGE_BYTES = 310_000
 
 Status = Literal["running", "succeeded", "failed", "cancelled", "plan"]
 Tone = Literal["plain", "good", "warn", "bad", "quiet"]
@@ -200,8 +202,26 @@ def unpack(views: str) -> list[View]:
     return list(json.loads(views))
 
 
+def stored_size(packed: str) -> int:
+    """Bytes in a notebook file, which quotes the string."""
+    return len(packed.encode()) + packed.count('"') + packed.count("\\")
+
+
 def page(views: Iterable[View | None], status: Status, id: str = "", label: str = "", note: str = "") -> Page:
-    return {"id": id, "label": label, "note": note, "status": status, "views": pack(views)}
+    """If the views are too large together, the last ones keep only their sentences."""
+    kept = [view for view in views if view]
+    packed = pack(kept)
+    for index in reversed(range(len(kept))):
+        if stored_size(packed) <= MAX_PAGE_BYTES:
+            break
+        left_out: Note = {
+            "kind": "note",
+            "text": "This picture is too large to save in a notebook.",
+            "tone": "quiet",
+        }
+        kept[index] = {**kept[index], "blocks": [left_out]}
+        packed = pack(kept)
+    return {"id": id, "label": label, "note": note, "status": status, "views": packed}
 
 
 def scene(

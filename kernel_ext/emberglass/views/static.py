@@ -17,6 +17,8 @@ MAX_RECORDS = 10
 GLYPHS = {"running": "…", "succeeded": "✓", "failed": "✕ failed", "cancelled": "■ cancelled", "plan": "○"}
 SANS, MONO = "Helvetica,Arial,sans-serif", "Menlo,Consolas,monospace"
 MUTED = f"color:{COLOURS['muted']}"
+# Spelled out wherever a dark theme sets its own: the sanitizer drops `inherit`.
+INK_ON_PAPER = f"color:{COLOURS['ink']};background-color:{COLOURS['paper']}"
 
 
 def static_html(card: Scene) -> str:
@@ -24,7 +26,7 @@ def static_html(card: Scene) -> str:
         GLYPHS[card["status"]], card["title"], " · ".join(summary_facts(card))
     )
     frame = (
-        f"color:{COLOURS['ink']};background-color:{COLOURS['paper']};border:1px solid {COLOURS['line']};"
+        f"{INK_ON_PAPER};border:1px solid {COLOURS['line']};"
         f"border-radius:8px;padding:6px 12px;font-family:{SANS};font-size:13px"
     )
     views = [] if card["status"] == "running" else [v for v in opening_views(card) if v["id"] != "replay"]
@@ -67,7 +69,7 @@ def _details(summary: Markup, body: Markup, is_open: bool) -> Markup:
 
 def _code(text: str) -> Markup:
     # MathJax leaves <code> alone, so a record with dollar signs stays as it is.
-    return Markup('<code style="color:inherit;background-color:transparent">{}</code>').format(text)
+    return Markup('<code style="{}">{}</code>').format(INK_ON_PAPER, text)
 
 
 def _prose(text: str) -> Markup:
@@ -120,10 +122,12 @@ def _advice(block: Advice) -> Markup:
 
 
 def _table(block: Table) -> Markup:
-    head = _join(Markup("<th>{}</th>").format(title) for title in block["head"])
-    cell = Markup(f'<td style="color:{COLOURS["ink"]};background-color:{COLOURS["paper"]}">{{}}</td>')
-    rows = (Markup("<tr>{}</tr>").format(_join(cell.format(c["text"]) for c in row)) for row in block["rows"])
-    return Markup('<table style="color:inherit"><tr>{}</tr>{}</table>').format(head, _join(rows))
+    def row(tag: str, texts: Iterable[str]) -> Markup:
+        cells = (Markup('<{0} style="{1}">{2}</{0}>').format(tag, INK_ON_PAPER, text) for text in texts)
+        return Markup("<tr>{}</tr>").format(_join(cells))
+
+    rows = (row("td", (cell["text"] for cell in cells)) for cells in block["rows"])
+    return Markup("<table>{}{}</table>").format(row("th", block["head"]), _join(rows))
 
 
 def _grid(block: Grid) -> Markup:

@@ -14,7 +14,7 @@ LIMITS = f"up to {TRAIL_RECORDS:,} short records a step, in a few partitions and
 Shown = Sequence[tuple[StepInfo, Mapping[int, StepRun], Row]]
 
 
-def stored_size(text: str) -> int:
+def record_size(text: str) -> int:
     """An upper bound on the bytes that a record takes in a notebook file, where it is quoted twice."""
     return len(text.encode()) + 3 * (text.count('"') + text.count("\\")) + 5
 
@@ -49,7 +49,7 @@ def _is_small(shown: Shown, budget: int) -> bool:
         for run in runs.values():
             if len(run.captured) != run.records:
                 return False
-            budget -= sum(stored_size(clip(r.text)) + 3 + 5 * len(r.origins or ()) for r in run.captured)
+            budget -= sum(record_size(clip(r.text)) + 3 + 5 * len(r.origins or ()) for r in run.captured)
     return budget >= 0
 
 

@@ -505,7 +505,7 @@
   gap: 0.3em 0.6em;
 }
 
-@container (width < 36em) {
+@container (width < 46em) {
   .eg-row {
     grid-template-columns: minmax(0, 1fr);
   }
@@ -566,7 +566,7 @@
 .eg-boxes {
   display: grid;
   flex: 1;
-  grid-template-columns: repeat(var(--eg-columns), minmax(0, 1fr));
+  grid-template-columns: repeat(auto-fit, minmax(max(7em, 100% / var(--eg-columns) - 0.45em), 1fr));
   gap: 0.45em;
 }
 
