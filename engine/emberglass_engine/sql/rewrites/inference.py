@@ -30,7 +30,11 @@ def infer(node: Expr) -> T.DataType | None:
         return _FIXED[node.op]
     if node.op in _AS_FIRST_ARGUMENT and node.args and not node.args[0].op.startswith("percentile_"):
         return node.args[0].type
-    if node.op == "GET" and (found := part_type(node.args[0].type, node.args[1].value)):
+    if (
+        node.op in ("GET", "get")
+        and len(node.args) == 2
+        and (found := part_type(node.args[0].type, node.args[1].value))
+    ):
         return found
     return None if node.op in ("COLUMN", "VARIABLE", "LAMBDA") else _ask(node)
 

@@ -45,6 +45,8 @@ _FORMATS = {
     "from_csv": "from_csv({0})",
     "shuffle": "shuffle({0})",
     "uuid": "uuid()",
+    "schema_of_csv": "schema_of_csv({0})",
+    "to_csv": "to_csv({0})",
     "try_make_timestamp": "try_make_timestamp({0}, {1}, {2}, {3}, {4}, {5})",
     "first": "first({0})",
     "last": "last({0})",

@@ -187,4 +187,5 @@ def once(value: Expr, body: Callable[[Expr], Expr]) -> Expr:
         return body(value)
     if value.type is None:
         return body(value)
-    return for_each(call("array", value).typed(T.ArrayType(value.type)), body)[0]
+    # Sail would evaluate `results[0]` four times.
+    return call("get", for_each(call("array", value).typed(T.ArrayType(value.type)), body), 0)

@@ -91,6 +91,17 @@ def top_few(node: Expr, value: Expr, key: Expr, count: Expr) -> Expr | None:
     return found.typed(T.ArrayType(value.type))
 
 
+@rule("max", "min")
+def null_fields_first(node: Expr, value: Expr) -> Expr | None:
+    """Sail takes a struct's null field for the largest."""
+    kind = value.type
+    if not isinstance(kind, T.StructType):
+        return None
+    parts = [part for name in kind.names for part in (call("isnotnull", value[name]), value[name])]
+    key = call("named_struct", *(each for at, part in enumerate(parts) for each in (f"part{at}", part)))
+    return aggregate(f"{node.op}_by", value, when(call("isnotnull", value), key)).typed(kind)
+
+
 @rule("collect_set")
 def in_order_of_hashes(node: Expr, value: Expr) -> Expr | None:
     """Sail's order differs from run to run. Spark promises none, but has that of a JVM hash table."""

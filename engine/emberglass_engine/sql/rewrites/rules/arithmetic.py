@@ -10,7 +10,19 @@ from emberglass_engine.sql.rewrites.catalog import catalog
 from emberglass_engine.sql.rewrites.coercion import BITS, as_decimal, common_type
 from emberglass_engine.sql.rewrites.rules.casts import convert
 from emberglass_engine.sql.rewrites.rules.table import rule
-from emberglass_engine.sql.rewrites.tree import DOUBLE, LONG, NULL, STRING, Expr, call, lit, null, once, when
+from emberglass_engine.sql.rewrites.tree import (
+    DOUBLE,
+    INT,
+    LONG,
+    NULL,
+    STRING,
+    Expr,
+    call,
+    lit,
+    null,
+    once,
+    when,
+)
 
 WIDE = T.DecimalType(20, 0)  # holds any bigint
 
@@ -170,3 +182,9 @@ def _null_over_zero(node: Expr) -> Expr:
 def binary_logarithm(node: Expr, value: Expr) -> Expr:
     """The JVM has no log2, so Spark divides, and floor(log2(x)) can see the difference."""
     return call("ln", value) / math.log(2)
+
+
+@rule("LITERAL")
+def lowest_int(node: Expr) -> Expr | None:
+    """In SQL text, Sail reads the digits before the sign, and takes this one for a bigint."""
+    return node.cast(INT) if node.value == -(2**31) and node.type == INT else None

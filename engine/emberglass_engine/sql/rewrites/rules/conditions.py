@@ -17,7 +17,7 @@ def comparison(node: Expr, *sides: Expr) -> Expr | None:
     if all(type(kind) in BITS or isinstance(kind, T.DecimalType) for kind in kinds):
         return None
     others = [kind for kind in kinds if kind != STRING]
-    if others and not catalog().ansi and node.op != "in":
+    if others and STRING in kinds and not catalog().ansi and node.op != "in":
         to = DOUBLE if isinstance(others[0], T.FractionalType) else others[0]
         assert to is not None
         return node.with_args(*(convert(side, to) if side.type == STRING else side for side in sides))

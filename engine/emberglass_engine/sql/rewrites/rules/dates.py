@@ -23,7 +23,11 @@ from emberglass_engine.sql.rewrites.tree import (
 
 _DAYS = T.DayTimeIntervalType(0, 0)
 _TRUNCATIONS = {"year", "yyyy", "yy", "quarter", "month", "mm", "mon", "week"}
-_MICROS_IN = {"seconds": 10**6, "millis": 1000, "micros": 1}
+_MICROS_IN = {"micros": 1, "microsecond": 1, "millis": 1000, "millisecond": 1000, "seconds": 10**6}
+_MICROS_IN |= {"second": 10**6, "minute": 60 * 10**6, "hour": 3600 * 10**6, "day": 86400 * 10**6}
+_MICROS_IN["week"] = 7 * _MICROS_IN["day"]
+_NEXT_UNIT = {"second": "minute", "minute": "hour", "hour": "day"}
+_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
 @rule("+", "-")
@@ -45,18 +49,39 @@ def date_arithmetic(node: Expr, left: Expr, right: Expr) -> Expr | None:
     return None
 
 
+@rule("+", "-", "try_add", "try_subtract")
+def intervals_keep_their_unit(node: Expr, left: Expr, right: Expr) -> Expr | None:
+    kind = left.type
+    return node.cast(kind) if isinstance(kind, T.AnsiIntervalType) and kind == right.type else None
+
+
 @rule("datediff", "date_diff")
 def days_between(node: Expr, end: Expr, start: Expr) -> Expr:
     return node.cast(INT)
 
 
+def _micros_of(interval: Expr) -> Expr:
+    return call("unix_micros", call("timestamp_micros", 0) + interval)
+
+
 @rule("timestampdiff", "datediff", "date_diff")
-def whole_units_between(node: Expr, unit: Expr, start: Expr, end: Expr) -> Expr:
-    """Days and longer units go by the local clock."""
-    ends = [each if each.is_a(T.TimestampNTZType) else convert(each, TIMESTAMP) for each in (start, end)]
-    if str(unit.value or unit.source).lower() in ("day", "week", "month", "quarter", "year"):
-        ends = [convert(each, T.TimestampNTZType()) for each in ends]
-    return node.with_args(unit, *ends)
+def whole_units_between(node: Expr, unit: Expr, start: Expr, end: Expr) -> Expr | None:
+    """Sail counts the boundaries that are crossed. Days and longer units go by the local clock."""
+    name = str(unit.value or unit.source).lower()
+    ends = [convert(each, TIMESTAMP) for each in (start, end)]
+    if name in ("day", "week", *_MONTHS_IN):
+        ends = [call("from_utc_timestamp", each, call("current_timezone")) for each in ends]
+    span = call("unix_micros", ends[1]) - call("unix_micros", ends[0])
+    if name not in _MONTHS_IN:
+        return call("div", span, _MICROS_IN[name]).cast(LONG) if name in _MICROS_IN else None
+    first = convert(start, DATE)
+    last = call("date_add", first, call("div", span, _MICROS_IN["day"]).cast(INT))
+    return call("div", _day_number(last) - _day_number(first), _MONTHS_IN[name] * 32).cast(LONG)
+
+
+def _day_number(day: Expr) -> Expr:
+    """In a calendar whose months all have 32 days."""
+    return (call("year", day) * 12 + call("month", day)) * 32 + call("dayofmonth", day)
 
 
 @rule("trunc")
@@ -64,9 +89,17 @@ def trunc(node: Expr, day: Expr, unit: Expr) -> Expr | None:
     return null(DATE) if isinstance(unit.value, str) and unit.value.lower() not in _TRUNCATIONS else None
 
 
-@rule("to_timestamp")
+@rule("to_timestamp", "timestamp_seconds")
 def seconds_since_1970(node: Expr, value: Expr) -> Expr | None:
+    if value.is_a(T.FractionalType):
+        return call("timestamp_micros", (value * 10**6).cast(LONG)).typed(TIMESTAMP)
     return value.cast(TIMESTAMP) if value.is_a(T.NumericType) else None
+
+
+@rule("try_add", "try_subtract")
+def try_timestamp_arithmetic(node: Expr, left: Expr, right: Expr) -> Expr | None:
+    is_shift = left.type == TIMESTAMP and right.is_a(T.AnsiIntervalType)
+    return call("+" if node.op == "try_add" else "-", left, right) if is_shift else None
 
 
 @rule("to_timestamp", "try_to_timestamp", "to_date", "unix_timestamp", "to_unix_timestamp")
@@ -80,6 +113,11 @@ def morning_by_default(node: Expr, text: Expr, pattern: Expr) -> Expr | None:
 @rule("date_part", "datepart", "extract")
 def date_part(node: Expr, part: Expr, value: Expr) -> Expr | None:
     name = str(part.value).lower()
+    if value.is_a(T.DayTimeIntervalType) and (unit := name.removesuffix("s")) in _NEXT_UNIT:
+        rest = call("%", _micros_of(value), _MICROS_IN[_NEXT_UNIT[unit]])
+        if unit == "second":
+            return (rest.cast(T.DecimalType(20, 0)) * Decimal("0.000001")).cast(T.DecimalType(8, 6))
+        return call("div", rest, _MICROS_IN[unit]).cast(T.ByteType())
     if name in ("dow", "dayofweek"):
         return call("dayofweek", value)
     return call("weekday", value) + 1 if name in ("dow_iso", "dayofweek_iso") else None
@@ -116,7 +154,7 @@ def time_bucket(node: Expr, size: Expr, moment: Expr, origin: Expr | None = None
     if not size.is_a(T.DayTimeIntervalType) or moment.type != TIMESTAMP:
         return None
     start = call("unix_micros", convert(origin, TIMESTAMP)) if origin else 0
-    width = call("unix_micros", call("timestamp_micros", 0) + size)
+    width = _micros_of(size)
     return once(
         call("unix_micros", moment),
         lambda at: when(width > 0, call("timestamp_micros", at - call("pmod", at - start, width))),

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+import regex
 from pyspark.sql import types as T
 
 from emberglass_engine.errors import needs_real_spark
 from emberglass_engine.sql.rewrites import java
 from emberglass_engine.sql.rewrites.rules.table import in_python, rule
-from emberglass_engine.sql.rewrites.tree import STRING, Expr, call, once, when
+from emberglass_engine.sql.rewrites.tree import STRING, TIMESTAMP, Expr, call, lit, once, when
 
 # Sail returns the source's own text for these, where Spark prints them anew.
 _REPRINTED = r"^(?:[\[{]|-?[0-9]+[.eE][-+0-9.eE]+$)"
@@ -53,8 +54,16 @@ def to_json(node: Expr, value: Expr, options: Expr | None = None) -> Expr | None
 
 
 @rule("from_json")
-def from_json(node: Expr, text: Expr, schema: Expr, options: Expr) -> None:
-    _check_options(node, options)
+def from_json(node: Expr, text: Expr, schema: Expr, options: Expr | None = None) -> Expr | None:
+    """Sail reads timestamps in one form only, so they are read as text and then cast."""
+    if options is not None:
+        _check_options(node, options)
+    elif node.type and TIMESTAMP in _leaves(node.type):
+        as_text = regex.sub(
+            r'("(?:type|elementType|valueType)":)"timestamp"', r'\1"string"', node.type.json()
+        )
+        return node.with_args(text, lit(as_text)).cast(node.type, or_null=True)
+    return None
 
 
 def _check_options(node: Expr, options: Expr) -> None:

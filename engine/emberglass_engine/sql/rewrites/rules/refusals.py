@@ -34,6 +34,18 @@ def hash_of_decimal(node: Expr, *args: Expr) -> None:
         raise needs_real_spark(f"{node.op} of a decimal")
 
 
+@rule("substring", "substr", "left", "right", "overlay", "lpad", "rpad")
+def part_of_bytes(node: Expr, value: Expr, *rest: Expr) -> None:
+    if value.is_a(T.BinaryType):
+        raise needs_real_spark(f"{node.op} of a binary value")
+
+
+@rule("variant_get", "try_variant_get")
+def path_from_a_column(node: Expr, value: Expr, path: Expr, kind: Expr) -> None:
+    if path.op != "LITERAL":
+        raise needs_real_spark(f"{node.op} with a path from a column")
+
+
 @rule("date_format", "from_unixtime")
 def name_of_the_zone(node: Expr, moment: Expr, pattern: Expr) -> None:
     if "z" in regex.sub("'[^']*'", "", pattern.value if isinstance(pattern.value, str) else ""):
