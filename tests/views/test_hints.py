@@ -12,7 +12,11 @@ COUNTED = "n = sc.accumulator(0); rdd = sc.range(4).map(lambda x: n.add(1))"
 # For each hint: programs that earn it, and programs that look alike but are fine.
 CASES = {
     "recomputed": (
-        [f"{BIG}\nbig.count()\nbig.sum()", f"{BIG}\nbig.filter(bool).count()\nbig.map(abs).count()"],
+        [
+            "rdd = sc.range(9000).map(abs)\nfor _ in range(8): rdd.sum()",
+            f"{BIG}\nbig.count()\nbig.sum()",
+            f"{BIG}\nbig.filter(bool).count()\nbig.map(abs).count()",
+        ],
         [
             f"{BIG}.cache()\nbig.count()\nbig.sum()",
             f"{BIG}.map(abs).cache()\nbig.count()\nbig.sum()",

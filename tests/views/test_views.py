@@ -80,6 +80,16 @@ def test_a_call_that_takes_several_jobs_is_shown_whole(cells):
     assert "skew" not in str(ordered)
 
 
+def test_a_partition_that_was_not_read_to_its_end_is_not_given_a_size(cells):
+    card = cells.card("sc.range(10).mapPartitionsWithIndex(lambda i, xs: [next(xs)] if i else []).collect()")
+    assert [box["label"] for box in rows_of(card)[0]["boxes"]] == ["not read", "1 read"]
+    assert "did not read the result of `range` to its end" in view_of(card, "partitions")["caption"]
+
+
+def test_the_timeline_shows_idle_cores(cells):
+    assert "1 core had no task" in words_in(cells.card("sc.range(4, numSlices=1).count()"), "timeline")
+
+
 def test_the_dag_uses_the_students_words(cells):
     words = words_in(cells.card(WORD_COUNT), "dag")
     assert {"lines", "words", "pairs", "counts", "flatMap", "line 4", "9 records"} <= set(words)
@@ -209,6 +219,7 @@ def test_a_card_can_be_made_after_every_event(cells):
     "program",
     [
         "sc.emptyRDD().collect()",
+        "sc.emptyRDD().count(); sc.emptyRDD().count()",
         "sc.emptyRDD().map(lambda x: (x, x)).reduceByKey(max, 2).collect()",
         "sc.range(3).cartesian(sc.range(2)).coalesce(1).collect()",
         "rdd = sc.range(6); rdd.union(rdd).repartition(3).zipWithIndex().first()",

@@ -117,7 +117,8 @@ def _recomputed(jobs: Sequence[JobRecord], earlier: Sequence[JobRecord]) -> Iter
         if step_id in covered or not in_cell or _reads_shuffle(steps[step_id], runs[-1][1]):
             continue
         seconds, records = map(min, zip(*(_work(stage) for _, stage in runs[-2:]), strict=True))
-        if seconds >= COSTLY_SECONDS / 2 or records >= COSTLY_RECORDS:
+        repeats = len(runs) - 1
+        if seconds * repeats >= COSTLY_SECONDS / 2 or records * repeats >= COSTLY_RECORDS:
             step, times = steps[step_id], "twice" if len(runs) == 2 else f"{len(runs):,} times"
             actions = listing([f"`{title}`" for title in dict.fromkeys(title_of(job) for job, _ in runs)])
             yield Hint(

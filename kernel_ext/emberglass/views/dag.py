@@ -170,7 +170,7 @@ def _node_detail(stage: Stage, step: StepInfo, spared: bool) -> tuple[str, str]:
         return "action", "muted"
     if step.internal:
         return "first part", "muted"
-    counts = [run.records for run in stage.runs.get(step.id, {}).values()]
+    counts = [run.records for run in stage.runs.get(step.id, {}).values() if run.complete]
     if len(counts) == step.partitions and None not in counts and stage.written_by is None:
         return count(sum(filter(None, counts)), "record"), "muted"
     return "", "muted"
@@ -262,6 +262,8 @@ def _caption(run: Run) -> str:
     if run.job.id < 0:
         cut = f" The plan has {stages}, cut at the shuffle of {causes}." if wide else ""
         return f"Nothing has run here: this is only a plan. An action, such as `collect()`, runs it.{cut}"
+    if not run.stages:
+        return "This RDD has no partitions, so there was nothing to run."
     if not wide:
         sentences = [
             "No step needs a shuffle, so this is one stage: a task takes its partition through it all."

@@ -16,8 +16,6 @@ MAX_BARS = 320  # in all the size charts of one view
 FIRST_ROWS, LAST_ROWS = 10, 14
 RECORD_BYTES = 120_000  # for all the records of one view
 SKEW_RECORDS = 20
-# These get a whole partition, and need not read it to the end.
-READS_AT_WILL = ("mapPartitions", "mapPartitionsWithIndex", "foreachPartition", "runJob")
 NOT_RUN = "Not run: the cache already had what this step leads to."
 
 
@@ -47,7 +45,8 @@ class Entry(NamedTuple):
     @property
     def records(self) -> int | None:
         sizes = self.sizes
-        return sum(sizes.values()) if len(sizes) == self.step.partitions else None
+        whole = len(sizes) == self.step.partitions and all(run.complete for run in self.runs.values())
+        return sum(sizes.values()) if whole else None
 
 
 def partitions_view(run: Run) -> View:
@@ -73,9 +72,6 @@ def partitions_view(run: Run) -> View:
         fill_boxes(texts)
     blocks: list[Block] = [grid(rows, run.options.records, traced)]
     has_records = any("records" in box for row in rows for box in row["boxes"])
-    readers = [entry.step.operation for entry in entries if entry.step.operation in READS_AT_WILL]
-    if readers and run.job.engine != "spark":
-        blocks.append(note(f"Counts above `{readers[0]}` are the records that its function read."))
     if run.job.engine == "spark":
         blocks.append(note("Apache Spark does not report the records of each step. `%glom rdd` shows them."))
     elif not has_records and run.options.private and not run.options.live:
@@ -169,10 +165,9 @@ def step_entries(run: Run) -> list[Entry]:
     return list(entries.values())
 
 
-def _is_sized(run: Run, entry: Entry) -> bool:
+def _is_sized(entry: Entry) -> bool:
     """Whether the step's counts are the sizes of its partitions."""
-    partial = run.stops_early and entry.stage is run.stages[-1]
-    return entry.records is not None and not entry.step.action and not partial
+    return entry.records is not None and not entry.step.action
 
 
 def _row(run: Run, entry: Entry) -> Row:
@@ -182,7 +177,7 @@ def _row(run: Run, entry: Entry) -> Row:
         notes.append("sent to the driver")
     elif sizes:
         partly = " so far" if run.job.status == "running" else " read"
-        notes.append(count(sum(sizes.values()), "record") + ("" if _is_sized(run, entry) else partly))
+        notes.append(count(sum(sizes.values()), "record") + ("" if _is_sized(entry) else partly))
     if stage.written_by is not None:
         notes.append(f"ran in job {stage.written_by}")
     row: Row = {"title": clip(step.operation, 40), "notes": list(filter(None, notes)), "boxes": []}
@@ -208,7 +203,7 @@ def _row(run: Run, entry: Entry) -> Row:
 def _add_boxes(run: Run, entry: Entry, row: Row) -> None:
     step, sizes = entry.step, entry.sizes
     partitions = chosen_partitions(sizes, range(step.partitions), MAX_BOXES)
-    row["boxes"] = size_boxes(sizes, partitions, judge=_is_sized(run, entry))
+    row["boxes"] = size_boxes(sizes, partitions, judge=_is_sized(entry))
     if len(partitions) < step.partitions:
         row["notes"].append(count(step.partitions, "partition"))
         if sizes and not step.action:
@@ -222,7 +217,10 @@ def _add_boxes(run: Run, entry: Entry, row: Row) -> None:
         if index in entry.stage.from_cache(step.id):
             box["flag"] = "from cache" + " (inferred)" * entry.stage.inferred
             box.setdefault("tone", "good")
-        if index in entry.runs:
+        if step_run := entry.runs.get(index):
+            if not step_run.complete and not step.action:
+                box["label"] = f"{step_run.records:,} read" if step_run.records else "not read"
+                box.pop("share", None)
             continue
         state = states.get(index)
         if state == "failed":
@@ -269,7 +267,7 @@ def _caption(run: Run, entries: list[Entry]) -> str:
         return "Each box fills in when the task for its partition ends."
     if run.job.status != "succeeded":
         return "The job did not finish, so only the partitions whose tasks ended have counts."
-    sized = [entry for entry in entries if _is_sized(run, entry)]
+    sized = [entry for entry in entries if _is_sized(entry)]
     sentences = []
     if sized:
         first, last = (
@@ -287,4 +285,6 @@ def _caption(run: Run, entries: list[Entry]) -> str:
         sentences.append(
             f"`{run.job.action}` stops as soon as it has enough, so it reads only what it needs."
         )
+    elif unread := [entry for entry in entries if not all(each.complete for each in entry.runs.values())]:
+        sentences.append(f"A later step did not read {name_of(unread[-1].step)} to its end.")
     return " ".join(sentences) or "Each step works on every partition separately."

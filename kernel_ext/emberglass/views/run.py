@@ -90,7 +90,13 @@ class Run:
             stage.absorb(stage.tasks)
 
     def _borrow_from(self, other: JobRecord) -> None:
-        if self.stops_early and other.stages and self.job.call is not None and other.call == self.job.call:
+        if (
+            self.stops_early
+            and self.stages
+            and other.stages
+            and self.job.call is not None
+            and other.call == self.job.call
+        ):
             result, earlier = self.stages[-1], other.stages[-1]
             result.absorb(earlier.tasks)
             # Each job of a take() has an action step of its own.

@@ -199,10 +199,12 @@ def _ribbons(
         outline = [(x0, y0), *canvas.bend((x0, y0), (x1, y1)), (x1 + 8, y1 + thick / 2), (x1, y1 + thick)]
         outline += canvas.bend((x1, y1 + thick), (x0, y0 + thick))
         colour = partition_name(targets[target].start) if len(targets[0]) == 1 else "muted"
+        same = sources[source] == targets[target] and len(targets[target]) == 1
         shapes: list[Shape] = [path("MC  LLC  Z", outline, fill=colour, alpha=0.55 if thick > 2 else 0.8)]
         if labelled:
             shapes.append(text(x0 - 4, middle, words[source, target], 11, anchor="end"))
         tip = f"{upper_first(_name(sources[source]))} to {_name(targets[target])}: {flows[source, target]}"
+        tip += ". The number is the same, but it is a new partition, so they cross too." * same
         marks.append(mark(*shapes, tip=tip))
     return marks
 

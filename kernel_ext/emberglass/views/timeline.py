@@ -123,8 +123,17 @@ class _Chart:
 
     def draw(self) -> Drawing:
         marks, top = self._stage_bands()
-        bottom = top + LANE * len(self.lanes)
+        idle = 0 if self.run.job.status == "running" else max(0, (self.run.job.cores or 0) - len(self.lanes))
+        idle *= len(self.lanes) < MAX_LANES
+        bottom = top + LANE * (len(self.lanes) + bool(idle))
         marks.append(mark(*self._axis(top, bottom)))
+        if idle:
+            y, span = bottom - (LANE + BAR) / 2, self.width - LEFT - RIGHT
+            words = text(
+                LEFT + span / 2, y + BAR / 2, f"{count(idle, 'core')} had no task", 11, anchor="middle"
+            )
+            box = rect(LEFT, y, span, BAR, 2, fill="paper", stroke="muted", dashed=True)
+            marks.append(mark(box, words, text(LEFT - 10, y + BAR / 2, "idle", fill="muted", anchor="end")))
         # Bars too thin to see or to point at merge with their neighbours.
         thinnest = max(4.0, (self.width - LEFT) * len(self.lanes) / MAX_BARS)
         for index, lane in enumerate(self.lanes):
@@ -276,7 +285,8 @@ def timeline_caption(run: Run) -> str:
     workers = count(len({task.worker for task in run.tasks}), "worker")
     if run.job.status == "running":
         return f"{upper_first(workers)} started {count(len(run.tasks), 'task')} so far."
-    sentences = [f"{upper_first(workers)} ran {count(len(run.tasks), 'task')} in {duration(run.seconds)}."]
+    finished = count(sum(task.status == "succeeded" for task in run.tasks), "task")
+    sentences = [f"{upper_first(workers)} finished {finished} in {duration(run.seconds)}."]
     if waited := _long_wait(run):
         sentences.append(
             f"The first {duration(waited)} went on waiting for a worker, as when Spark has just started."

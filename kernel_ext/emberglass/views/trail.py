@@ -34,7 +34,7 @@ def add_trail(run: Run, shown: Shown, budget: int) -> bool:
     row_of = {step.id: index for index, (step, _, _) in enumerate(shown)}
     for step, runs, row in shown:
         row["parents"] = sorted(row_of[parent] for parent in shown_parents(run, step))
-        row["whole"] = len(runs) == step.partitions and not run.stops_early
+        row["whole"] = len(runs) == step.partitions and all(each.complete for each in runs.values())
         for box in row["boxes"]:
             if (step_run := runs.get(box["partition"])) and step_run.captured:
                 box["records"] = [clip(record.text) for record in step_run.captured]
