@@ -37,7 +37,9 @@ def test_cards_cache_and_a_lost_executor(tmp_path):
 
         ran = kernel.run(
             "%%spark\n"
-            "sums = sc.parallelize(range(100), 4).map(lambda n: (n % 4, n)).reduceByKey(lambda a, b: a + b)\n"
+            "seen = sc.accumulator(0)\n"
+            "pairs = sc.parallelize(range(100), 4).map(lambda n: seen.add(1) or (n % 4, n))\n"
+            "sums = pairs.reduceByKey(lambda a, b: a + b)\n"
             "sorted(sums.cache().collect())"
         )
         answer = "[(0, 1200), (1, 1225), (2, 1250), (3, 1275)]"
@@ -49,7 +51,8 @@ def test_cards_cache_and_a_lost_executor(tmp_path):
             kernel.evaluate("sc.range(1, numSlices=1).map(lambda n: find_spec('emberglass_engine')).first()")
             is None
         )
-        assert "(3, 1275)" in kernel.evaluate("repr(emberglass.glom(sums))")
+        assert "(3, 75)" in kernel.evaluate("repr(emberglass.glom(pairs))")
+        assert kernel.evaluate("seen.value") == 100
 
         kernel.run("from emberglass_engine.history import history")
         holders = kernel.evaluate("[block.worker for block in history.cached[sums.id()].blocks.values()]")

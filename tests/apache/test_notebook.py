@@ -103,6 +103,12 @@ def test_glom_and_dag_leave_no_trace(kernel):
     assert kernel.evaluate(job + "job.shuffles, job.cache_hits, job.cache_misses") == (1, 0, 2)
 
 
+def test_a_checkpoint_cuts_the_lineage(kernel):
+    kernel.run("sc.setCheckpointDir('saved')\ntexts = sc.range(2, numSlices=1).map(abs).map(str)")
+    kernel.run("texts.checkpoint()\ntexts.collect()\ntexts.count()")
+    assert kernel.evaluate("steps(emberglass.last_job())") == [[("map", "texts"), ("count", None)]]
+
+
 def test_a_failed_task_is_retried_and_told_briefly(kernel):
     ran = kernel.attempt(
         "numbers = sc.parallelize([1, 0], 2)\nshares = numbers.map(lambda n: 1 / n)\nshares.sum()"

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -147,7 +148,17 @@ def test_a_script_with_output_files_and_one_difference(tmp_path):
         for path in sorted(SOLUTIONS.glob("*.ipynb"))
     ],
 )
-def test_a_lesson_gives_the_same_answers_on_real_spark(lesson):
-    ended = verify(lesson)
-    assert ended.returncode == 0, ended.stdout + ended.stderr
-    assert " same " in ended.stdout
+def test_a_lesson_gives_the_same_answers_on_real_spark(lesson, tmp_path, monkeypatch):
+    for name, value in FRUGAL_JVM.items():
+        monkeypatch.setenv(name, value)
+    program = runs.Program(lesson, None, [], "local[2]")
+    folders = program.copy_for_each_engine(tmp_path / "runs")
+    ours, theirs = (program.run(engine, folders[engine], tmp_path) for engine in ("embedded", "spark"))
+    verdicts = [compare(*cell) for cell in zip(program.cells, ours, theirs, strict=True)]
+    assert not any(verdict.disagrees for verdict in verdicts), "\n".join(report.lines(verdicts))
+    assert any(verdict.results == "same" for verdict in verdicts)
+    printed = "".join(outcome.text for outcome in theirs if outcome)
+    assert "✗" not in printed
+    if lesson.name.startswith("12"):
+        assert "This is Apache Spark." in printed
+        assert re.search(r"fuel = 5\.0 \+ 3\.0 . hours \+ 0\.5 . tonnes", printed)

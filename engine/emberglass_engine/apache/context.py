@@ -7,7 +7,8 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -94,8 +95,9 @@ def _starting(pyspark: Any, start: Callable[..., None]) -> Callable[..., None]:
             raise PySparkTypeError("The first argument is the master. Write SparkContext(conf=conf).")
         given = dict(conf.getAll() if conf else ()) | ({"spark.master": master} if master else {})
         launch_conf = pyspark.SparkConf(loadDefaults=False).setAll(list(given.items()))
-        self._ensure_initialized(gateway=call.arguments.get("gateway"), conf=launch_conf)
-        call.arguments["conf"] = _settings(pyspark, given)
+        with _explained():
+            self._ensure_initialized(gateway=call.arguments.get("gateway"), conf=launch_conf)
+            call.arguments["conf"] = _settings(pyspark, given)
         if host.interactive and (old := pyspark.SparkContext._active_spark_context):
             old.stop()
             host.notice(
@@ -104,10 +106,8 @@ def _starting(pyspark: Any, start: Callable[..., None]) -> Callable[..., None]:
             )
         on_interrupt = signal.getsignal(signal.SIGINT)
         try:
-            start(*call.args, **call.kwargs)
-        except Exception as error:
-            failures.explain(error, None, None)
-            raise
+            with _explained():
+                start(*call.args, **call.kwargs)
         finally:
             _forget_launch_settings(pyspark.SparkContext._jvm)
         # PySpark's handler calls the JVM over a connection that is in use. `calls` cancels the job instead.
@@ -120,6 +120,14 @@ def _starting(pyspark: Any, start: Callable[..., None]) -> Callable[..., None]:
         listener = Listener(self)
 
     return __init__
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise failures.explain(error, None, None) or error from None
 
 
 def _settings(pyspark: Any, given: dict[str, str]) -> Any:

@@ -1,7 +1,10 @@
 """Shortens real Spark's errors. Each keeps its class, so that a program's `except` still catches it."""
 
 import re
+import sys
+from contextlib import suppress
 from functools import cache, partial
+from subprocess import TimeoutExpired
 from typing import Any
 
 from py4j.protocol import Py4JError, Py4JJavaError
@@ -32,12 +35,10 @@ def explain(error: BaseException, call: Call | None, receiver: Any) -> Exception
     """Shorten the error of a call in place, or return a clearer one to raise in its stead."""
     if _KEEP_FRAMES:
         return None
-    if isinstance(error, AttributeError | AssertionError | Py4JError) and _is_stopped(receiver):
-        stopped = PySparkRuntimeError(
-            "This SparkContext has been stopped. Start a new one, and make its RDDs and DataFrames again."
-        )
-        shorten(stopped)
-        return stopped
+    if reason := _why_spark_is_gone(error, receiver):
+        gone = PySparkRuntimeError(reason)
+        shorten(gone)
+        return gone
     if isinstance(error, Py4JJavaError | PySparkException):
         text = str(error)
         if (failure := python_failure(text)) and not hasattr(error, "spark_message"):
@@ -53,6 +54,19 @@ def explain(error: BaseException, call: Call | None, receiver: Any) -> Exception
     return None
 
 
+def _why_spark_is_gone(error: BaseException, receiver: Any) -> str | None:
+    if isinstance(error, AttributeError | AssertionError | Py4JError) and _is_stopped(receiver):
+        return "This SparkContext has been stopped. Start a new one, and make its RDDs and DataFrames again."
+    jvm = getattr(sys.modules["pyspark"].SparkContext._gateway, "proc", None)
+    if jvm and isinstance(error, ConnectionError | Py4JError) and not isinstance(error, Py4JJavaError):
+        with suppress(TimeoutExpired):  # it closes its connections a moment before it ends
+            return (
+                f"Spark's JVM has ended with status {jvm.wait(1)}, most likely for lack of memory. "
+                "Restart Python (in a notebook, the kernel)."
+            )
+    return None
+
+
 def _is_stopped(receiver: Any) -> bool:
     fields = getattr(receiver, "__dict__", {})
     owner = fields.get("ctx") or fields.get("_sc") or receiver
@@ -62,15 +76,16 @@ def _is_stopped(receiver: Any) -> bool:
 def _retell(error: Exception, kind: type[PySparkException], name: str, message: str, original: str) -> None:
     if not isinstance(error, PySparkException):
         PySparkException.__init__(error, message)  # type: ignore[arg-type]
-    error.__class__ = _short_class(type(error), kind, name)
+    bases = (type(error),) if isinstance(error, kind) else (type(error), kind)
+    error.__class__ = _short_class(name, bases)
     vars(error).update(short_message=message, spark_message=original)
     error.__traceback__ = None
 
 
 @cache
-def _short_class(original: type, kind: type, name: str) -> type:
+def _short_class(name: str, bases: tuple[type, ...]) -> type:
     members = {"__str__": lambda self: self.short_message, "__module__": "pyspark.errors"}
-    return type(name, (original,) if issubclass(original, kind) else (original, kind), members)
+    return type(name, bases, members)
 
 
 def _java_error(exception: Any) -> tuple[str, str]:

@@ -65,7 +65,7 @@ class Listener:
                 self.translator.add_executor(executor.id(), cores)
 
     def has_new_jobs(self) -> bool:
-        before, self._jobs_seen = self._jobs_seen, self._scheduler.numTotalJobs()
+        before, self._jobs_seen = self._jobs_seen, int(self._scheduler.numTotalJobs())
         return self._jobs_seen != before
 
     def catch_up(self) -> None:
@@ -127,7 +127,9 @@ class Listener:
         try:
             event = json.loads(line)
             if event.get("RDD ID", 0) < 0:
-                self._reached = -event["RDD ID"]
+                self._reached = max(self._reached, -event["RDD ID"])
+            elif event["Event"] == "SparkListenerApplicationEnd":  # also when the cluster ends it
+                self._reached = _END
             else:
                 self.translator(event)
         except Exception:

@@ -13,6 +13,7 @@ _COLUMN_ID = re.compile(r"#\d+L?|,? \[plan_id=\d+\]")
 _PARTITIONING = re.compile(r"(hash|range|RoundRobin)partitioning\((?:(.*), )?(\d+)\)", re.IGNORECASE)
 # These only say how Spark runs their child.
 _WRAPPERS = re.compile(r"WholeStageCodegen.*|InputAdapter|AdaptiveSparkPlan|\w+QueryStage")
+_NOT_FUSED = ("InputAdapter", "Subquery", "ReusedSubquery", "SubqueryBroadcast")
 _LONGEST_DETAIL = 1000
 
 
@@ -109,17 +110,17 @@ def _exchange(name: str, detail: str) -> Exchange | None:
 def fused_operators(root: Json) -> dict[str, str]:
     """What each "WholeStageCodegen (n)" holds. A number that a cached plan uses as well is left out."""
     found: dict[str, set[str]] = {}
-    for node in _walk(root, stop_at=""):
+    for node in _walk(root):
         if node["nodeName"].startswith("WholeStageCodegen"):
-            names = [inner["nodeName"].strip() for inner in _walk(node, stop_at="InputAdapter")][:0:-1]
+            names = [inner["nodeName"].strip() for inner in _walk(node, _NOT_FUSED)][:0:-1]
             telling = [name for name in names if name not in ("Project", "ColumnarToRow")] or names
             found.setdefault(node["nodeName"], set()).add(", ".join(dict.fromkeys(telling)))
     return {name: texts.pop() for name, texts in found.items() if len(texts) == 1}
 
 
-def _walk(root: Json, stop_at: str) -> Iterator[Json]:
+def _walk(root: Json, stop_at: tuple[str, ...] = ()) -> Iterator[Json]:
     pending = [root]
     while pending:
-        if (node := pending.pop())["nodeName"] != stop_at:
+        if (node := pending.pop())["nodeName"] not in stop_at:
             yield node
             pending += node["children"]

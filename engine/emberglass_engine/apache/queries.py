@@ -43,8 +43,8 @@ class Queries:
         execution = self._running[query] = _Execution(origin, event["physicalPlanDescription"], plan, False)
         if has_plan and origin and origin.call is not None and origin.thread is not None:
             execution.announced = True
-            time, (action, site, call, thread, label) = event["time"] / 1e3, origin
-            self._post(events.QueryStart(time, query, action, site, call, thread, True, label=label))
+            caller = origin.action, origin.site, origin.call, origin.thread
+            self._post(events.QueryStart(event["time"] / 1e3, query, *caller, True, label=origin.label))
 
     def on_new_plan(self, event: Json) -> None:
         if execution := self._running.get(event["executionId"]):

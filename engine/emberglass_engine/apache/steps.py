@@ -113,6 +113,8 @@ class StepNames:
         step = self.steps_of(parent.id)[-1]
         if step.call.id >= 0:
             return step.call if step.internal else None
+        if _is_sql_helper(rdd):
+            return None if rdd.storage_level or parent.storage_level else step.call
         in_python_shuffle = parent.name == "PairwiseRDD" or (
             parent.name == "ShuffledRDD" and rdd.name != "PythonRDD" and rdd.is_python
         )
@@ -123,6 +125,8 @@ class StepNames:
         site = made.site if made else None
         if rdd.operator:
             operation, site = fused.get(rdd.operator, rdd.operator), None
+        elif _is_sql_helper(rdd) and rdd.storage_level:
+            operation, site = "cache", None
         elif rdd.name == "PythonRDD":
             operation, site = PYTHON_STEPS, None
         else:
@@ -131,9 +135,14 @@ class StepNames:
 
     def _raw_steps(self, stage: SparkStage, rdds: dict[int, SparkRDD]) -> dict[int, StepInfo]:
         infos: dict[int, StepInfo] = {}
+        checkpoints = {rdd.id for rdd in stage.rdds.values() if rdd.name.endswith("CheckpointRDD")}
         for rdd in stage.rdds.values():
             parents = tuple(self.steps_of(parent)[-1].id for parent in rdd.parents if parent in rdds)
             wide, steps = bool(stage.shuffled_parents(rdd)), self.steps_of(rdd.id)
+            if rdd.id in checkpoints and rdd is not stage.last:
+                continue
+            if checkpoints.intersection(rdd.parents):  # it is read back, so its lineage starts here
+                parents, steps = (), steps[-1:]
             for step in steps:
                 call, persisted = step.call, step is steps[-1] and rdd.storage_level
                 info = StepInfo(
@@ -149,6 +158,11 @@ class StepNames:
 def is_exchange(stage: SparkStage) -> bool:
     """Whether the stage writes a shuffle for SQL."""
     return stage.last.operator == "Exchange" and not stage.last.name.startswith("Shuffled")
+
+
+def _is_sql_helper(rdd: SparkRDD) -> bool:
+    """It turns an operator's rows into bytes, for the driver or for the cache."""
+    return rdd.scope is not None and rdd.scope[1] == "mapPartitionsInternal"
 
 
 def _merge_calls(raw: dict[int, StepInfo]) -> tuple[dict[int, StepInfo], dict[int, int]]:

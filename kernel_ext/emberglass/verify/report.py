@@ -46,7 +46,7 @@ def _summary(verdicts: Sequence[Verdict]) -> Iterator[str]:
     if differing:
         yield f"The engines differ in {differing} of {count(len(verdicts), noun)}."
     if failing:
-        yield f"{count(failing, noun)} failed on every engine that ran {'it' if failing == 1 else 'them'}."
+        yield f"{count(failing, noun)} did not succeed on either engine."
     if not differing and not failing:
         rest = f" The other {left_out} could not be compared." if left_out else ""
         yield f"The engines agree on {'' if left_out else 'all '}{count(len(verdicts) - left_out, noun)}.{rest}"
