@@ -50,7 +50,8 @@ def longer_word(answer: Any) -> None:
 @exercises.add
 def average(answer: Any) -> None:
     """One pass carried both the total and the count."""
-    for parts in ([[2, 4], [6, 8, 25]], [[1], [2, 10]]):
+    examples: list[list[list[float]]] = [[[2, 4], [6, 8, 25]], [[1], [2, 10]]]
+    for parts in examples:
         values = [value for part in parts for value in part]
         halved = reduce(_midpoint, (reduce(_midpoint, part) for part in parts))
         run = checks.run(answer, checks.rdd(values))
