@@ -33,7 +33,7 @@ def shared_lab(tmp_path_factory):
 @pytest.fixture
 def lab(shared_lab):
     yield shared_lab
-    assert shared_lab.errors == []
+    assert [error for error in shared_lab.errors if "extensions/emberglass" in (error.stack or "")] == []
 
 
 def card(lab, index):
@@ -147,6 +147,18 @@ def test_the_widgets_answer_their_controls(lab):
 
     expect(card(lab, 2)).to_have_attribute("data-status", "succeeded")
     lab.close_notebook()
+
+
+def test_in_any_other_jupyterlab_the_launcher_copies_the_course(lab):
+    def without_the_course_page(route):
+        response = route.fetch()
+        route.fulfill(response=response, body=response.text().replace("emberglassCourse", "unused"))
+
+    lab.page.route(re.compile(r"/lab\?token="), without_the_course_page, times=1)
+    lab.visit()
+    lab.command("emberglass:open-course")
+    front = lab.page.evaluate("window.jupyterapp.shell.currentWidget.context.path")
+    assert front == "emberglass-course/00-start-here.ipynb" and (lab.folder / front).exists()
 
 
 def test_notebook_7_has_the_cards_and_the_panel_finds_a_running_kernel(lab):

@@ -85,7 +85,8 @@ def test_a_spark_cell_chooses_the_view_and_the_number_of_records(kernel):
 def test_a_spark_cell_with_no_action_shows_each_plan_once(kernel):
     ran = kernel.run("%%spark\na = sc.range(3)\nb = a.map(str)\nother = sc.range(5)")
     assert [card["title"] for card in ran.cards] == ["b", "other"]
-    assert len(kernel.run("%%spark\nc = b.map(len)\nc").cards) == 1
+    assert [card["title"] for card in kernel.run("%%spark\nc = b.map(len)\nc").cards] == ["c"]
+    assert [card["title"] for card in kernel.run("d = c.map(str)\n%dag d").cards] == ["d"]
 
 
 def test_glom_takes_options_round_an_expression(kernel):

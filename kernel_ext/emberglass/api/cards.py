@@ -7,14 +7,16 @@ from typing import Any
 
 from emberglass import views
 from emberglass.api.records import Jobs, actions, jobs_before, recording, records_of
-from emberglass.api.session import is_rdd
+from emberglass.api.session import is_frame, is_rdd
 from emberglass.notebook.cells import cells
 from emberglass.tracebacks import UsageMistake
 from emberglass.views.wording import numbered
 from emberglass_engine.job_options import TRAIL_RECORDS
 from emberglass_engine.record import JobRecord
+from emberglass_engine.sql.query_history import query_history
 
 DEFAULT_RECORDS = 5
+QUERY_PATIENCE = 10.0  # seconds
 
 
 class Card:
@@ -32,10 +34,13 @@ class Card:
 def watch(view: str | None = None, records: int = DEFAULT_RECORDS) -> Iterator[list[JobRecord]]:
     """`%%spark` as a block: capture records, open the cell's card in full, and collect the job records."""
     _check_view(view)
-    with recording(records) as jobs:
+    with recording(records) as jobs, query_history.recording() as queries:
         if cells.current:
             cells.current.card.open_in_full(view, records)
         yield jobs
+    # A query's measurements come a moment late, and a headless run would save the card without them.
+    for query in queries[-1:]:
+        query_history.wait(query, QUERY_PATIENCE)
 
 
 def automatic_cards(on: bool) -> None:
@@ -70,18 +75,29 @@ def dag(rdd: Any) -> Card:
 def glom(
     rdd: Any, records: int = 10, partitions: Sequence[int] | None = None, name: str | None = None
 ) -> Card:
-    """Each partition's size and first records, from a job that leaves no trace in the program."""
-    check_rdd(rdd)
+    """Each partition's size and first records, from a job that leaves no trace in the program.
+
+    It takes a DataFrame too.
+    """
+    if not is_frame(rdd):
+        check_rdd(rdd)
     if not 0 <= records <= TRAIL_RECORDS:
         raise UsageMistake(f"The number of records must be from 0 to {TRAIL_RECORDS}, not {records}.")
     for partition in partitions or ():
-        if not 0 <= partition < (size := rdd.getNumPartitions()):
+        if not 0 <= partition < (size := (rdd.rdd if is_frame(rdd) else rdd).getNumPartitions()):
             raise UsageMistake(f"There is no partition {partition}: this RDD has {size}, numbered from 0.")
     if partitions:
         name = f"{name or 'RDD'}, {numbered('partition', partitions)}"
-    from emberglass_engine.api.inspection import peek
+    from emberglass_engine.api.inspection import PartitionPage, peek
+    from emberglass_engine.sql import inspection as frames
+    from emberglass_engine.worker.record_text import record_text
 
-    return Card(views.pages_bundle(peek(rdd, "%glom", count=records, partitions=partitions), name=name))
+    if is_frame(rdd):
+        found = frames.peek(rdd, "%glom", count=records, partitions=partitions)
+        pages = [PartitionPage(index, total, tuple(map(record_text, rows))) for index, total, rows in found]
+    else:
+        pages = peek(rdd, "%glom", count=records, partitions=partitions)
+    return Card(views.pages_bundle(pages, name=name))
 
 
 def save_html(path: str | Path, jobs: Jobs = None) -> Path:

@@ -61,6 +61,11 @@ def is_rdd(value: object) -> bool:
     return rdd_class is not None and issubclass(type(value), rdd_class)
 
 
+def is_frame(value: object) -> bool:
+    frame_class = getattr(sys.modules.get("pyspark.sql"), "DataFrame", None)
+    return frame_class is not None and issubclass(type(value), frame_class)
+
+
 def configure(conf: Mapping[str, object], engine: Engine | None = None) -> None:
     """Set the defaults of the contexts that start from now on, in place of those of an earlier call."""
     global _launch_conf

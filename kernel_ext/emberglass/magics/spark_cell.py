@@ -14,6 +14,7 @@ from emberglass.magics.arguments import MagicParser, add_magic, whole_number
 from emberglass.magics.exports import add_export_options, exports, to_pandas
 from emberglass.notebook.cells import cells
 from emberglass.notebook.source import Body
+from emberglass_engine.sql.query_history import query_history
 
 MOST_PLANS = 3
 
@@ -38,7 +39,11 @@ def spark_cell(shell: Any, line: str, cell: str) -> Any:
     """
     args = parser.parse_line(line)
     body = Body(shell, cell, header=f"%%spark {line}")
-    with exports.showing(shell, "spark"), watch(args.view, args.records) as jobs:
+    with (
+        exports.showing(shell, "spark"),
+        query_history.recording() as queries,
+        watch(args.view, args.records) as jobs,
+    ):
         value = body.run()
         if args.output:
             frame = body.call(partial(to_pandas, shell, args))
@@ -46,7 +51,7 @@ def spark_cell(shell: Any, line: str, cell: str) -> Any:
     if DisplayHook.semicolon_at_end_of_expression(cell):
         value = None
     shown_already = is_rdd(value) and not cells.in_terminal
-    if not jobs and not args.output and not shown_already:
+    if not jobs and not queries and not args.output and not shown_already:
         body.call(partial(_show_plans, [value] if is_rdd(value) else _assigned_rdds(shell, body)))
     return value
 

@@ -11,9 +11,16 @@ from emberglass.notebook.source import Body
 from emberglass.views.wording import count, duration
 from emberglass_engine.history import history
 from emberglass_engine.record import JobRecord
+from emberglass_engine.sql.query_history import query_history
 
 
-def report(jobs: Sequence[JobRecord]) -> str:
+def report(jobs: Sequence[JobRecord], queries: Sequence[int] = ()) -> str:
+    if queries and not jobs:
+        known = filter(None, map(query_history.queries.get, queries))
+        uses = [use.hit for query in known for use in query.start.caches]
+        hits = f"{sum(uses)} of {count(len(uses), 'cached DataFrame')}" if uses else "none"
+        ran = count(len(queries), "query", "queries")
+        return f"{ran} ran in the DataFrame engine, whose CPU time is not counted above.\nCache hits: {hits}"
     if not jobs:
         return "No Spark job ran. Only an action, such as count(), starts one."
     spent = timing(jobs)
@@ -84,14 +91,14 @@ def register(shell: Any) -> None:
         magics = _View(
             original.__self__, shell=_View(shell, compile=compiler, transform_cell=compiler.transform_cell)
         )
-        with history.recording() as jobs:
+        with history.recording() as jobs, query_history.recording() as queries:
             try:
                 value = original.__func__(magics, line, cell, local_ns)
             except BaseException:
-                if jobs:
-                    print(report(jobs))
+                if jobs or queries:
+                    print(report(jobs, queries))
                 raise
-        print(report(jobs))
+        print(report(jobs, queries))
         return value
 
     shell.register_magic_function(time, "line_cell", "time")

@@ -5,7 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -13,6 +13,8 @@ from emberglass.notebook.live_card import LiveCard
 from emberglass.notebook.pacer import Pacer
 from emberglass_engine.history import RETAINED_JOBS, history
 from emberglass_engine.record import JobRecord
+from emberglass_engine.sql.events import QueryStart
+from emberglass_engine.sql.query_history import QueryRecord, query_history
 
 
 class CellName(NamedTuple):
@@ -41,6 +43,8 @@ class Cells:
         self._by_job: OrderedDict[tuple[int, float], CellName] = OrderedDict()
         self._by_thread: WeakKeyDictionary[threading.Thread, Cell] = WeakKeyDictionary()
         self._quiet_threads: list[int] = []
+        self._by_query: dict[int, tuple[LiveCard, QueryStart]] = {}  # until its record is complete
+        self._query_names: dict[int, str] = {}  # by thread
         self._unsettled: set[LiveCard] = set()
 
     def attach(self, shell: Any) -> None:
@@ -50,6 +54,7 @@ class Cells:
         shell.events.register("pre_run_cell", self._on_cell_start)
         shell.events.register("post_run_cell", self._on_cell_end)
         history.job_started.subscribe(self._on_job_start)
+        query_history.updated.subscribe(self._on_query)
         if hasattr(self._publisher, "register_hook"):
             self._publisher.register_hook(self._on_output)
         # The cell that loads the extension may go on to run a job.
@@ -76,6 +81,15 @@ class Cells:
         finally:
             self._quiet_threads.remove(threading.get_ident())
 
+    @contextmanager
+    def naming_queries(self, action: str) -> Iterator[None]:
+        """The card calls this thread's queries after what the student typed, such as display()."""
+        self._query_names[threading.get_ident()] = action
+        try:
+            yield
+        finally:
+            del self._query_names[threading.get_ident()]
+
     def _on_cell_start(self, request: Any) -> None:
         # A magic such as %%capture runs a cell within the cell.
         if self.current:
@@ -99,7 +113,7 @@ class Cells:
             self._by_thread[thread] = cell
         self.current, cell.earlier_threads = None, set()
         cell.card.cell_ended()
-        if cell.card.jobs:
+        if cell.card.has_content:
             self._keep_painting(cell.card)
 
     def _on_job_start(self, job: JobRecord) -> None:
@@ -109,14 +123,27 @@ class Cells:
         self._by_job[job.id, job.start] = cell.name
         if len(self._by_job) > RETAINED_JOBS:
             self._by_job.popitem(last=False)
-        captured = self.shell.display_pub is not self._publisher
-        if job.label or captured or job.thread in self._quiet_threads:
-            return
-        if self.automatic or cell.card.in_full:
+        if self._is_drawn(job, cell):
             cell.card.add(job)
             self._keep_painting(cell.card)
 
-    def _owner(self, job: JobRecord) -> Cell | None:
+    def _on_query(self, query: QueryRecord) -> None:
+        start = query.start
+        just_started = query == QueryRecord(start)
+        if just_started and (cell := self._owner(start)) and self._is_drawn(start, cell):
+            action = self._query_names.get(start.thread, start.action)
+            self._by_query[query.id] = cell.card, replace(start, action=action)
+        if query.id in self._by_query:
+            card, start = self._by_query.pop(query.id) if query.complete else self._by_query[query.id]
+            card.update_query(replace(query, start=start))
+            self._keep_painting(card)
+
+    def _is_drawn(self, job: JobRecord | QueryStart, cell: Cell) -> bool:
+        captured = self.shell.display_pub is not self._publisher
+        hidden = job.label or captured or job.thread in self._quiet_threads
+        return not hidden and (self.automatic or cell.card.in_full)
+
+    def _owner(self, job: JobRecord | QueryStart) -> Cell | None:
         current = self.current
         if job.thread == threading.main_thread().ident or (job.site and job.site.file == self.current_file):
             return current

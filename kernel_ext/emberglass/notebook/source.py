@@ -14,6 +14,13 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
+def call_from_cell(shell: Any, function: Callable[[], T], file: str, line: int = 1) -> T:
+    """Call it as if a cell had: the engine looks to its caller for a job's line and for the RDDs' names."""
+    code = compile("\n" * (line - 1) + "call()", file, "eval")
+    result: T = eval(code, shell.user_global_ns, {"call": function})
+    return result
+
+
 class Body:
     """Made while the magic runs. `header` is a cell magic's own line; a line magic has none."""
 
@@ -41,10 +48,8 @@ class Body:
         return eval(self.compile(ast.Expression(last.value), "eval"), *namespaces) if last else None
 
     def call(self, function: Callable[[], T]) -> T:
-        """Call it from the magic's own line, where the engine finds the call site and the RDDs' names."""
-        code = compile("\n" * (self._magic_line - 1) + "call()", self.file, "eval")
-        result: T = eval(code, self._shell.user_global_ns, {"call": function})
-        return result
+        """Call it from the magic's own line."""
+        return call_from_cell(self._shell, function, self.file, self._magic_line)
 
     def _namespaces(self) -> tuple[dict[str, Any], dict[str, Any]]:
         return self._shell.user_global_ns, self._shell.user_ns

@@ -1,12 +1,14 @@
 """How Spark's values look in a notebook: an RDD shows its plan, and says that nothing has run."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from IPython.display import display as ipython_display
 
 from emberglass import views
 from emberglass.notebook.cells import cells
+from emberglass.notebook.source import call_from_cell
 
 # The RDD class of the embedded engine, of PySpark 4 and of PySpark 3.
 _RDD_MODULES = ("emberglass_engine.api.rdd", "pyspark.core.rdd", "pyspark.rdd")
@@ -36,7 +38,8 @@ def _plan_bundle(rdd: Any) -> views.Bundle | None:
         return None
     from emberglass_engine.api.inspection import plan
 
+    stages = call_from_cell(cells.shell, partial(plan, rdd), cells.current_file or "<cell>")
     # A cell that ran jobs has their card already, so the plan stays folded.
-    bundle = views.plan_bundle(plan(rdd), expanded=not (card and card.jobs), cell_file=cells.current_file)
+    bundle = views.plan_bundle(stages, expanded=not (card and card.has_content), cell_file=cells.current_file)
     # The plain text stays the RDD's repr, as on Spark.
     return {mime: data for mime, data in bundle.items() if mime != "text/plain"}

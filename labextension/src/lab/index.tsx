@@ -9,6 +9,7 @@ import coursePlugin from "./course";
 import { emberglassIcon } from "./icon";
 import { SparkLink } from "./link";
 import { Panel } from "./panel";
+import sqlPlugin from "./sql";
 import { Status } from "./status";
 
 const SHOW_PANEL = "emberglass:show-panel";
@@ -59,4 +60,4 @@ const panelPlugin: JupyterFrontEndPlugin<void> = {
   },
 };
 
-export default [panelPlugin, coursePlugin];
+export default [panelPlugin, coursePlugin, sqlPlugin];

@@ -12,6 +12,8 @@ export class SparkLink {
   state: State | null = null;
   /** Why the last command failed. */
   problem: string | null = null;
+  /** The kernel has said that it does not have Emberglass loaded. */
+  absent = false;
   private asked = false;
 
   constructor(
@@ -90,6 +92,8 @@ export class SparkLink {
       .then(({ content }) => {
         const comms = content.status === "ok" ? Object.values(content.comms) : [];
         const loaded = comms.some((comm) => comm.target_name === STATE_TARGET);
+        this.absent = !loaded;
+        this.onChange();
         return loaded && !this.state ? this.send({ name: "refresh" }) : undefined;
       })
       .catch(() => {
@@ -100,7 +104,7 @@ export class SparkLink {
 
   private forget(): void {
     this.state = null;
-    this.asked = false;
+    this.asked = this.absent = false;
     this.report(null);
   }
 

@@ -30,6 +30,8 @@ export function Panel({ link }: { link: SparkLink | null }) {
       )}
       {!link ? (
         <p class="eg-panel-empty">Open a notebook to see its workers, cache and jobs.</p>
+      ) : !link.state && !link.absent ? (
+        <p class="eg-panel-empty">Waiting for this notebook's kernel.</p>
       ) : !link.state ? (
         <p class="eg-panel-empty">
           Emberglass is not loaded in this notebook's kernel. Run <code>%load_ext emberglass</code> in a cell.

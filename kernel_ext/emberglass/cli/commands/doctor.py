@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from emberglass.activation import CONF_VARIABLE
 from emberglass_engine import attach
 
 PATIENCE_SECONDS = 120
@@ -136,19 +137,26 @@ def _lab_extension() -> str:
 
 def _python(code: str, success: str, engine: str = "embedded", remedy: str = _REINSTALL) -> str:
     import subprocess
+    import tempfile
 
-    # -P keeps this folder's files out of it: another check looks at those.
-    command = [sys.executable, "-P", "-c", f"import emberglass; emberglass.activate({engine!r})\n{code}"]
+    command = [sys.executable, "-c", f"import emberglass; emberglass.activate({engine!r})\n{code}"]
     try:
-        done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=PATIENCE_SECONDS,
-            env=os.environ | {"EMBERGLASS_CONF": ""},
-        )
+        # An empty folder keeps the user's files out of it: another check looks at those.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            done = subprocess.run(
+                command,
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=PATIENCE_SECONDS,
+                env=os.environ | {CONF_VARIABLE: ""},
+            )
+    except OSError as error:
+        raise Problem(
+            f"{error}.", "Set the TMPDIR environment variable to a folder with free space."
+        ) from None
     except subprocess.TimeoutExpired:
         raise Problem(
             f"no answer in {PATIENCE_SECONDS} seconds.",

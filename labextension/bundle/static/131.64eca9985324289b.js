@@ -777,8 +777,104 @@
   opacity: 0.7;
   pointer-events: none;
 }
-`,""]),r.d(a,{},{A:i})},959(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=r.n(n),g=r(708),d=r(68),l=r(341),s=r(923),p=r(909),c=i()(o());c.i(g.A),c.i(d.A),c.i(l.A),c.i(s.A),c.i(p.A),c.push([e.id,`
-`,""]),r.d(a,{},{A:c})},708(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* The colours that scenes name. kernel_ext/emberglass/views/palette.py has the light ones too. */
+`,""]),r.d(a,{},{A:i})},959(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=r.n(n),g=r(708),d=r(68),l=r(341),s=r(923),p=r(909),c=r(702),m=i()(o());m.i(g.A),m.i(d.A),m.i(l.A),m.i(s.A),m.i(p.A),m.i(c.A),m.push([e.id,`
+`,""]),r.d(a,{},{A:m})},702(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`.eg-sheet {
+  max-height: 24em;
+  overflow: auto;
+}
+
+.eg-sheet table {
+  border-collapse: collapse;
+  font-variant-numeric: tabular-nums;
+}
+
+.eg-sheet :is(th, td) {
+  padding: 0.25em 1em;
+  text-align: left;
+  white-space: pre;
+}
+
+.eg-sheet th {
+  position: sticky;
+  top: 0;
+  background: var(--eg-paper);
+  box-shadow: inset 0 -1px var(--eg-line);
+}
+
+.eg-sheet [data-numeric] {
+  text-align: right;
+}
+
+.eg-sheet th button {
+  font-weight: 600;
+  text-align: inherit;
+}
+
+.eg-sheet th small {
+  display: block;
+  font-weight: normal;
+}
+
+.eg-sheet :is(small, [data-null], [aria-sort="none"] span) {
+  color: var(--eg-muted);
+}
+
+.eg-sheet [data-null] {
+  font-style: italic;
+}
+
+.eg-sheet tbody tr:nth-child(even) {
+  background: var(--eg-panel);
+}
+
+.eg-sheet .eg-more-rows {
+  margin: 0.5em 1em;
+  text-decoration: underline;
+}
+
+.eg-chart {
+  display: grid;
+  gap: 0.6em;
+}
+
+.eg-chart label {
+  margin-right: 0.5em;
+}
+
+.eg-chart select {
+  padding: 0.15em 0.3em;
+  border: 1px solid var(--eg-line);
+  border-radius: 4px;
+  background: var(--eg-paper);
+  color: inherit;
+  font: inherit;
+}
+
+.eg-chart svg {
+  width: 100%;
+  max-width: 60em;
+  font-size: 12px;
+}
+
+.eg-chart text {
+  fill: var(--eg-muted);
+}
+
+.eg-chart line {
+  stroke: var(--eg-line);
+}
+
+.eg-chart :is(rect, circle) {
+  fill: var(--eg-p0);
+  fill-opacity: 0.75;
+}
+
+.eg-chart polyline {
+  fill: none;
+  stroke: var(--eg-p0);
+  stroke-width: 2;
+}
+`,""]),r.d(a,{},{A:i})},708(e,a,r){var t=r(601),o=r.n(t),n=r(314),i=(r.n(n))()(o());i.push([e.id,`/* The colours that scenes name. kernel_ext/emberglass/views/palette.py has the light ones too. */
 body {
   --eg-scheme: light;
 }
@@ -1101,4 +1197,4 @@ body[data-jp-theme-light="false"] {
   color: var(--jp-ui-font-color2);
   line-height: 1.4;
 }
-`,""]),r.d(a,{},{A:i})},314(e){e.exports=function(e){var a=[];return a.toString=function(){return this.map(function(a){var r="",t=void 0!==a[5];return a[4]&&(r+="@supports (".concat(a[4],") {")),a[2]&&(r+="@media ".concat(a[2]," {")),t&&(r+="@layer".concat(a[5].length>0?" ".concat(a[5]):""," {")),r+=e(a),t&&(r+="}"),a[2]&&(r+="}"),a[4]&&(r+="}"),r}).join("")},a.i=function(e,r,t,o,n){"string"==typeof e&&(e=[[null,e,void 0]]);var i={};if(t)for(var g=0;g<this.length;g++){var d=this[g][0];null!=d&&(i[d]=!0)}for(var l=0;l<e.length;l++){var s=[].concat(e[l]);t&&i[s[0]]||(void 0!==n&&(void 0===s[5]||(s[1]="@layer".concat(s[5].length>0?" ".concat(s[5]):""," {").concat(s[1],"}")),s[5]=n),r&&(s[2]&&(s[1]="@media ".concat(s[2]," {").concat(s[1],"}")),s[2]=r),o&&(s[4]?(s[1]="@supports (".concat(s[4],") {").concat(s[1],"}"),s[4]=o):s[4]="".concat(o)),a.push(s))}},a}},601(e){e.exports=function(e){return e[1]}},72(e){var a=[];function r(e){for(var r=-1,t=0;t<a.length;t++)if(a[t].identifier===e){r=t;break}return r}function t(e,t){for(var o={},n=[],i=0;i<e.length;i++){var g=e[i],d=t.base?g[0]+t.base:g[0],l=o[d]||0,s="".concat(d," ").concat(l);o[d]=l+1;var p=r(s),c={css:g[1],media:g[2],sourceMap:g[3],supports:g[4],layer:g[5]};if(-1!==p)a[p].references++,a[p].updater(c);else{var m=function(e,a){var r=a.domAPI(a);return r.update(e),function(a){a?(a.css!==e.css||a.media!==e.media||a.sourceMap!==e.sourceMap||a.supports!==e.supports||a.layer!==e.layer)&&r.update(e=a):r.remove()}}(c,t);t.byIndex=i,a.splice(i,0,{identifier:s,updater:m,references:1})}n.push(s)}return n}e.exports=function(e,o){var n=t(e=e||[],o=o||{});return function(e){e=e||[];for(var i=0;i<n.length;i++){var g=r(n[i]);a[g].references--}for(var d=t(e,o),l=0;l<n.length;l++){var s=r(n[l]);0===a[s].references&&(a[s].updater(),a.splice(s,1))}n=d}}},659(e){var a={};e.exports=function(e,r){var t=function(e){if(void 0===a[e]){var r=document.querySelector(e);if(window.HTMLIFrameElement&&r instanceof window.HTMLIFrameElement)try{r=r.contentDocument.head}catch(e){r=null}a[e]=r}return a[e]}(e);if(!t)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");t.appendChild(r)}},540(e){e.exports=function(e){var a=document.createElement("style");return e.setAttributes(a,e.attributes),e.insert(a,e.options),a}},56(e,a,r){e.exports=function(e){var a=r.nc;a&&e.setAttribute("nonce",a)}},206(e){e.exports=function(e){if("u"<typeof document)return{update:function(){},remove:function(){}};var a=e.insertStyleElement(e);return{update:function(r){var t,o,n;t="",r.supports&&(t+="@supports (".concat(r.supports,") {")),r.media&&(t+="@media ".concat(r.media," {")),(o=void 0!==r.layer)&&(t+="@layer".concat(r.layer.length>0?" ".concat(r.layer):""," {")),t+=r.css,o&&(t+="}"),r.media&&(t+="}"),r.supports&&(t+="}"),(n=r.sourceMap)&&"u">typeof btoa&&(t+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(n))))," */")),e.styleTagTransform(t,a,e.options)},remove:function(){var e;null===(e=a).parentNode||e.parentNode.removeChild(e)}}}},113(e){e.exports=function(e,a){if(a.styleSheet)a.styleSheet.cssText=e;else{for(;a.firstChild;)a.removeChild(a.firstChild);a.appendChild(document.createTextNode(e))}}},190(e,a,r){var t=r(72),o=r.n(t),n=r(206),i=r.n(n),g=r(659),d=r.n(g),l=r(56),s=r.n(l),p=r(540),c=r.n(p),m=r(113),u=r.n(m),f=r(959),b={};b.styleTagTransform=u(),b.setAttributes=s(),b.insert=d().bind(null,"head"),b.domAPI=i(),b.insertStyleElement=c(),o()(f.A,b),f.A&&f.A.locals&&f.A.locals;var v=r(247),h={};h.styleTagTransform=u(),h.setAttributes=s(),h.insert=d().bind(null,"head"),h.domAPI=i(),h.insertStyleElement=c(),o()(v.A,h),v.A&&v.A.locals&&v.A.locals}}]);
+`,""]),r.d(a,{},{A:i})},314(e){e.exports=function(e){var a=[];return a.toString=function(){return this.map(function(a){var r="",t=void 0!==a[5];return a[4]&&(r+="@supports (".concat(a[4],") {")),a[2]&&(r+="@media ".concat(a[2]," {")),t&&(r+="@layer".concat(a[5].length>0?" ".concat(a[5]):""," {")),r+=e(a),t&&(r+="}"),a[2]&&(r+="}"),a[4]&&(r+="}"),r}).join("")},a.i=function(e,r,t,o,n){"string"==typeof e&&(e=[[null,e,void 0]]);var i={};if(t)for(var g=0;g<this.length;g++){var d=this[g][0];null!=d&&(i[d]=!0)}for(var l=0;l<e.length;l++){var s=[].concat(e[l]);t&&i[s[0]]||(void 0!==n&&(void 0===s[5]||(s[1]="@layer".concat(s[5].length>0?" ".concat(s[5]):""," {").concat(s[1],"}")),s[5]=n),r&&(s[2]&&(s[1]="@media ".concat(s[2]," {").concat(s[1],"}")),s[2]=r),o&&(s[4]?(s[1]="@supports (".concat(s[4],") {").concat(s[1],"}"),s[4]=o):s[4]="".concat(o)),a.push(s))}},a}},601(e){e.exports=function(e){return e[1]}},72(e){var a=[];function r(e){for(var r=-1,t=0;t<a.length;t++)if(a[t].identifier===e){r=t;break}return r}function t(e,t){for(var o={},n=[],i=0;i<e.length;i++){var g=e[i],d=t.base?g[0]+t.base:g[0],l=o[d]||0,s="".concat(d," ").concat(l);o[d]=l+1;var p=r(s),c={css:g[1],media:g[2],sourceMap:g[3],supports:g[4],layer:g[5]};if(-1!==p)a[p].references++,a[p].updater(c);else{var m=function(e,a){var r=a.domAPI(a);return r.update(e),function(a){a?(a.css!==e.css||a.media!==e.media||a.sourceMap!==e.sourceMap||a.supports!==e.supports||a.layer!==e.layer)&&r.update(e=a):r.remove()}}(c,t);t.byIndex=i,a.splice(i,0,{identifier:s,updater:m,references:1})}n.push(s)}return n}e.exports=function(e,o){var n=t(e=e||[],o=o||{});return function(e){e=e||[];for(var i=0;i<n.length;i++){var g=r(n[i]);a[g].references--}for(var d=t(e,o),l=0;l<n.length;l++){var s=r(n[l]);0===a[s].references&&(a[s].updater(),a.splice(s,1))}n=d}}},659(e){var a={};e.exports=function(e,r){var t=function(e){if(void 0===a[e]){var r=document.querySelector(e);if(window.HTMLIFrameElement&&r instanceof window.HTMLIFrameElement)try{r=r.contentDocument.head}catch(e){r=null}a[e]=r}return a[e]}(e);if(!t)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");t.appendChild(r)}},540(e){e.exports=function(e){var a=document.createElement("style");return e.setAttributes(a,e.attributes),e.insert(a,e.options),a}},56(e,a,r){e.exports=function(e){var a=r.nc;a&&e.setAttribute("nonce",a)}},206(e){e.exports=function(e){if("u"<typeof document)return{update:function(){},remove:function(){}};var a=e.insertStyleElement(e);return{update:function(r){var t,o,n;t="",r.supports&&(t+="@supports (".concat(r.supports,") {")),r.media&&(t+="@media ".concat(r.media," {")),(o=void 0!==r.layer)&&(t+="@layer".concat(r.layer.length>0?" ".concat(r.layer):""," {")),t+=r.css,o&&(t+="}"),r.media&&(t+="}"),r.supports&&(t+="}"),(n=r.sourceMap)&&"u">typeof btoa&&(t+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(n))))," */")),e.styleTagTransform(t,a,e.options)},remove:function(){var e;null===(e=a).parentNode||e.parentNode.removeChild(e)}}}},113(e){e.exports=function(e,a){if(a.styleSheet)a.styleSheet.cssText=e;else{for(;a.firstChild;)a.removeChild(a.firstChild);a.appendChild(document.createTextNode(e))}}},190(e,a,r){var t=r(72),o=r.n(t),n=r(206),i=r.n(n),g=r(659),d=r.n(g),l=r(56),s=r.n(l),p=r(540),c=r.n(p),m=r(113),u=r.n(m),h=r(959),f={};f.styleTagTransform=u(),f.setAttributes=s(),f.insert=d().bind(null,"head"),f.domAPI=i(),f.insertStyleElement=c(),o()(h.A,f),h.A&&h.A.locals&&h.A.locals;var b=r(247),v={};v.styleTagTransform=u(),v.setAttributes=s(),v.insert=d().bind(null,"head"),v.domAPI=i(),v.insertStyleElement=c(),o()(b.A,v),b.A&&b.A.locals&&b.A.locals}}]);
