@@ -62,6 +62,7 @@ def _run(shell: Any, args: argparse.Namespace, statements: list[str]) -> frames.
         shown = frames.table(frame, rows, "sql") if frame.columns and not args.quiet else None
         if args.output and position == len(statements):
             args.samplemethod = "take"
+            shell.user_ns[args.output] = frame  # what the name means in a %%spark cell
             exports.add(shell, args.output, to_pandas(shell, args, frame))
     return shown
 

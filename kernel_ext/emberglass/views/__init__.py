@@ -8,13 +8,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from emberglass_engine.attach import chosen_engine
 from emberglass_engine.events import StageInfo
 from emberglass_engine.record import JobRecord
+from emberglass_engine.sql.query_history import QueryRecord
 
 from .advice import Hint, hints
 from .card import jobs_scene, pages_scene, plan_scene
 from .compare import compare_scene
 from .partitions import PartitionPage
+from .query.card import with_queries
 from .run import Options
 from .scene import Scene
 from .standalone import standalone_html
@@ -58,8 +61,9 @@ def card_bundle(
     live: bool = False,
     records: int = 5,
     earlier_jobs: Sequence[JobRecord] = (),
+    queries: Sequence[QueryRecord] = (),
 ) -> Bundle:
-    """The card for a cell's jobs.
+    """The card for a cell's jobs and DataFrame queries.
 
     `live` says that the cell is still running, and leaves out what is slow to work out. Lines of
     `cell_file` are linked to the editor. `earlier_jobs` let hints see what was computed before.
@@ -67,7 +71,10 @@ def card_bundle(
     if view is not None and view not in VIEWS:
         raise ValueError(f"There is no view called {view!r}. Choose from {', '.join(VIEWS)}.")
     options = Options(cell_file, records, live, private=not expanded)
-    return scene_bundle(jobs_scene(jobs, options, expanded, view, earlier_jobs))
+    card = jobs_scene(jobs, options, expanded, view, earlier_jobs)
+    if queries:
+        card = with_queries(card if jobs else None, queries, options, expanded, view, chosen_engine())
+    return scene_bundle(card)
 
 
 def plan_bundle(

@@ -75,6 +75,7 @@ class Drawing(TypedDict):
     size: list[float]
     marks: list[Mark]
     legend: list[Key]
+    prompt: NotRequired[str]  # stands in for a legend, and invites the reader to point
     clock: NotRequired[list[float]]  # a time axis: left, right, top, bottom, seconds
     outline: NotRequired[list[str]]  # the same in lines of text, for a terminal
 
@@ -129,6 +130,26 @@ class Table(TypedDict):
     rows: list[list[Cell]]
 
 
+class Field(TypedDict):
+    name: str
+    type: str
+    numeric: bool
+
+
+class Sheet(TypedDict):
+    """Rows of a DataFrame, which the reader can sort."""
+
+    kind: Literal["sheet"]
+    fields: list[Field]
+    rows: list[list[str | None]]
+
+
+class Chart(TypedDict):
+    """Draws the page's sheet, with columns that the reader picks."""
+
+    kind: Literal["chart"]
+
+
 class Advice(TypedDict):
     kind: Literal["advice"]
     title: str
@@ -147,7 +168,7 @@ class Replay(TypedDict):
     moments: list[tuple[float, str]]
 
 
-Leaf = Drawing | Grid | Note | Table | Advice | Replay
+Leaf = Drawing | Grid | Note | Table | Sheet | Chart | Advice | Replay
 
 
 class Column(TypedDict):
@@ -251,6 +272,16 @@ def opening_views(card: Scene) -> list[View]:
 
 def note(text: str, tone: Tone = "quiet") -> Note:
     return {"kind": "note", "text": text, "tone": tone}
+
+
+def first_rows(sheet: Sheet, limit: int = 20) -> list[Table | Note]:
+    """For a painter that cannot scroll."""
+    rows: list[list[Cell]] = [
+        [{"text": "NULL" if text is None else text} for text in row] for row in sheet["rows"][:limit]
+    ]
+    table: Table = {"kind": "table", "head": [field["name"] for field in sheet["fields"]], "rows": rows}
+    hidden = len(sheet["rows"]) - len(rows)
+    return [table, note(f"… and {hidden:,} more.")] if hidden else [table]
 
 
 def heading(text: str) -> Note:

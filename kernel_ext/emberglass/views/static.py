@@ -10,7 +10,20 @@ from typing import Any
 from markupsafe import Markup
 
 from .palette import COLOURS, partition_colour
-from .scene import Advice, Block, Box, Drawing, Grid, Row, Scene, Shape, Table, View, opening_views
+from .scene import (
+    Advice,
+    Block,
+    Box,
+    Drawing,
+    Grid,
+    Row,
+    Scene,
+    Shape,
+    Table,
+    View,
+    first_rows,
+    opening_views,
+)
 
 BUDGET = 90_000  # bytes; a view that would go past it is reduced to its sentence
 MAX_RECORDS = 10
@@ -89,6 +102,8 @@ def _block(block: Block) -> Markup:
             return _grid(block)
         case "table":
             return _table(block)
+        case "sheet":
+            return _join(map(_block, first_rows(block)))
         case "advice":
             return _advice(block)
         case "heading":
@@ -107,7 +122,7 @@ def _block(block: Block) -> Markup:
                 for column in block["columns"]
             )
             return _div("display:flex;flex-wrap:wrap;gap:16px", *columns)
-        case "replay":
+        case "replay" | "chart":
             return Markup()
 
 

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from .scene import Block, Row, Scene, opening_views
+from .scene import Block, Row, Scene, first_rows, opening_views
 from .static import GLYPHS, summary_facts
 from .wording import clip
 
@@ -13,7 +13,7 @@ WIDTH = 100
 def scene_text(card: Scene) -> str:
     lines = [f"{GLYPHS[card['status']]} {card['title']}  {' · '.join(summary_facts(card))}".rstrip()]
     for view in opening_views(card) if card["expanded"] else ():
-        if view["id"] != "replay" and (view["blocks"] or view["id"] == card["view"]):
+        if view["id"] not in ("replay", "chart") and (view["blocks"] or view["id"] == card["view"]):
             body = [line for block in view["blocks"] for line in _block(block)] + _wrap(view["caption"])
             lines += ["", view["title"], *(f"  {line}".rstrip() for line in body)]
     return "\n".join(lines)
@@ -36,6 +36,8 @@ def _block(block: Block) -> Iterator[str]:
             rows = [block["head"], *([cell["text"] for cell in row] for row in block["rows"])]
             widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
             yield from ("  ".join(map(str.ljust, row, widths)) for row in rows)
+        case "sheet":
+            yield from (line for part in first_rows(block) for line in _block(part))
         case "advice":
             yield from _wrap(f"* {block['title']}" + (f" ({block['where']})" if block["where"] else ""))
             yield from (f"  {line}" for line in _wrap(f"{block['detail']} Fix: {block['fix']}"))

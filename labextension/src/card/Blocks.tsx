@@ -1,9 +1,11 @@
+import { Chart } from "./Chart";
 import { Drawing } from "./Drawing";
 import { Grid } from "./Grid";
 import { useLineAttributes } from "./lines";
 import { Meter, Prose } from "./parts";
 import { Replay } from "./Replay";
 import type { Block, BlockOf, View } from "./scene";
+import { Sheet } from "./Sheet";
 
 /** `views` are those of the same page, which a replay draws on. */
 export function Blocks({ blocks, views }: { blocks: Block[]; views: View[] }) {
@@ -20,6 +22,10 @@ function paintBlock(block: Block, views: View[]) {
       return <Replay replay={block} views={views} />;
     case "table":
       return <Table table={block} />;
+    case "sheet":
+      return <Sheet sheet={block} />;
+    case "chart":
+      return <Chart views={views} />;
     case "advice":
       return <Advice advice={block} />;
     case "note":

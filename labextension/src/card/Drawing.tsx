@@ -113,7 +113,7 @@ export function Drawing({ drawing, time, bare }: Props) {
                 <svg viewBox="0 0 24 14">{key.swatch.map(paintShape)}</svg> {key.text}
               </span>
             ))}
-            {!legend.length && stops.length > 0 && "Point at a part for its numbers."}
+            {!legend.length && stops.length > 0 && (drawing.prompt ?? "Point at a part for its numbers.")}
           </span>
         )}
         <span class="eg-readout" aria-live="polite">

@@ -46,6 +46,7 @@ const drawing = v.object({
   size: v.tuple([number, number]),
   marks: v.array(mark),
   legend: v.array(v.object({ swatch: v.array(shape), text })),
+  prompt: v.optional(text),
   clock: v.optional(v.tuple([number, number, number, number, number])),
 });
 
@@ -79,6 +80,12 @@ const table = v.object({
   head: v.array(text),
   rows: v.array(v.array(v.object({ text, share: v.optional(number), mono: flag }))),
 });
+const sheet = v.object({
+  kind: v.literal("sheet"),
+  fields: v.array(v.object({ name: text, type: text, numeric: v.boolean() })),
+  rows: v.array(v.array(v.nullable(text))),
+});
+const chart = v.object({ kind: v.literal("chart") });
 const advice = v.object({
   kind: v.literal("advice"),
   title: text,
@@ -93,7 +100,7 @@ const replay = v.object({
   views: v.array(text),
   moments: v.pipe(v.array(v.tuple([number, text])), v.nonEmpty()),
 });
-const leaves = [drawing, grid, note, table, advice, replay] as const;
+const leaves = [drawing, grid, note, table, sheet, chart, advice, replay] as const;
 const columns = v.object({
   kind: v.literal("columns"),
   columns: v.array(v.object({ title: text, blocks: v.array(v.variant("kind", leaves)) })),

@@ -1,0 +1,113 @@
+"""Adds a cell's DataFrame queries to its card, a page for each."""
+
+from collections.abc import Sequence
+
+from emberglass_engine.sql.query_history import QueryRecord
+
+from ..run import Options
+from ..scene import Page, Scene, Status, Table, View, note, page, scene, stored_size
+from ..wording import clip, count, duration, error_line, listing, place, size
+from .plans import plans_view
+from .stages import exchanges_of, stages_view
+
+MAX_PAGES = 6
+PAGE_BYTES = 120_000  # more pages are added while all of them fit in this
+
+
+def with_queries(
+    jobs_card: Scene | None,
+    queries: Sequence[QueryRecord],
+    options: Options,
+    expanded: bool,
+    view: str | None,
+    engine: str,
+) -> Scene:
+    """On Apache Spark a query runs as jobs, so their card says what happened, and gains the plans."""
+    pages: list[Page] = []
+    room = PAGE_BYTES
+    for query in reversed(queries[-MAX_PAGES:]):
+        candidate = _page(query, options, engine)
+        room -= stored_size(candidate["views"])
+        if pages and room < 0:
+            break
+        pages.insert(0, candidate)
+    if jobs_card and engine == "spark":
+        jobs_card["pages"] += pages
+        if view is None:
+            jobs_card["page"], jobs_card["view"] = pages[-1]["id"], None
+        return jobs_card
+    running = options.live or any(query.end is None for query in queries)
+    title = listing(list(dict.fromkeys(map(_title, queries))), 3).replace(" and ", ", ")
+    card = scene(title, _facts(queries), "running" if running else pages[-1]["status"], pages, expanded, view)
+    if jobs_card:
+        card["title"] = clip(f"{jobs_card['title']}, {title}" if jobs_card["title"] != title else title, 60)
+        card["facts"] = [*jobs_card["facts"], count(len(queries), "query", "queries")]
+        card["pages"] = jobs_card["pages"] + pages
+        card["hints"], card["shared"] = jobs_card["hints"], jobs_card["shared"]
+        if jobs_card["status"] != "succeeded":
+            card["status"] = jobs_card["status"]
+        if view:
+            card["page"] = jobs_card["page"]
+    return card
+
+
+def _title(query: QueryRecord) -> str:
+    return f"{query.start.action}()"
+
+
+def _facts(queries: Sequence[QueryRecord]) -> list[str]:
+    facts = [count(len(queries), "query", "queries")] if len(queries) > 1 else []
+    if all(query.plans for query in queries):
+        shuffles = sum(len(exchanges_of(query.plans)) for query in queries if query.plans)
+        facts.append(count(shuffles, "exchange") if shuffles else "no exchange")
+    if all(query.end for query in queries):
+        facts.append(duration(sum(query.seconds or 0 for query in queries)))
+    if hits := sum(use.hit for query in queries for use in query.start.caches):
+        facts.append(count(hits, "cache hit"))
+    return facts
+
+
+def _page(query: QueryRecord, options: Options, engine: str) -> Page:
+    status: Status = query.end.outcome if query.end else "running"
+    if query.plans:
+        views = [plans_view(query.plans, engine), stages_view(query, query.plans, engine)]
+    else:
+        waiting = (
+            "The plan is on its way." if not query.complete else "The engine reported no plan for this query."
+        )
+        views = [{"id": "plans", "title": "Plans", "blocks": [], "caption": waiting}]
+    if query.start.caches:
+        views.append(_cache_view(query, options))
+    if query.end and status == "failed":
+        error = error_line(query.end.error, not options.private)
+        views[0]["blocks"].insert(0, note(f"This query failed{': ' + error if error else '.'}", "bad"))
+    purpose = "filling the cache" if query.start.fills_cache is not None else f"query {query.id}"
+    return page(views, status, f"query {query.id}", _title(query), f"{purpose} · {duration(query.seconds)}")
+
+
+def _cache_view(query: QueryRecord, options: Options) -> View:
+    table: Table = {
+        "kind": "table",
+        "head": ["Cached DataFrame", "This time", "Rows", "Partitions", "Size", "Took to compute"],
+        "rows": [
+            [
+                {
+                    "text": clip(frame.name or f"cached in {place(frame.site, options.cell_file)}", 60),
+                    "mono": True,
+                },
+                {"text": "hit: read from the cache" if hit else "miss: computed, and kept"},
+                {"text": f"{sum(frame.partition_rows):,}"},
+                {"text": f"{len(frame.partition_rows):,}"},
+                {"text": size(frame.size)},
+                {"text": duration(frame.compute_seconds)},
+            ]
+            for frame, hit in query.start.caches
+        ],
+    }
+    saved = [use.frame.compute_seconds for use in query.start.caches if use.hit]
+    caption = (
+        f"The query started from kept rows, which had taken {duration(sum(saved))} to compute."
+        if saved
+        else "`cache()` is lazy too: this first action computed the rows, and the next one will find them."
+    )
+    return {"id": "cached-frames", "title": "Cache", "blocks": [table], "caption": caption}
