@@ -1,5 +1,7 @@
 """Between RDDs and DataFrames, shared variables in UDFs, and caches."""
 
+# ruff: noqa: E501 - a snippet is recorded as it is written
+
 SETUP = """
 from pyspark import StorageLevel
 pairs = sc.parallelize([(i, f"n{i}") for i in range(7)], 3)

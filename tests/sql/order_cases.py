@@ -1,5 +1,7 @@
 """Order of rows, and the values that depend on it. `big` has several partitions of several batches."""
 
+# ruff: noqa: E501 - a snippet is recorded as it is written
+
 SETUP = """
 big = spark.range(0, 60000, 1, 4).select("id", (F.col("id") % 7).alias("k"), (F.col("id") * 7919 % 1000).alias("v"))
 big.createOrReplaceTempView("big")

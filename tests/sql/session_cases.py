@@ -1,5 +1,7 @@
 """Entry points, the tutorials' examples, making DataFrames, and show()."""
 
+# ruff: noqa: E501 - a snippet is recorded as it is written
+
 SETUP = """
 import pandas as pd
 from pyspark.sql import SparkSession, SQLContext

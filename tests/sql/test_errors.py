@@ -69,8 +69,9 @@ def test_a_failing_udf_shows_the_users_line_and_no_other(df):
 
     with pytest.raises(errors.PythonException) as raised:
         df.select(F.udf(domain)("`e.mail`")).show()
+    line = domain.__code__.co_firstlineno + 1
     assert str(raised.value).splitlines()[1:] == [
-        f'  test_errors.py, line {domain.__code__.co_firstlineno + 1}, in domain:  return address.split("@")[1]',
+        f'  test_errors.py, line {line}, in domain:  return address.split("@")[1]',
         "AttributeError: 'NoneType' object has no attribute 'split'",
         "A NULL reaches a UDF as None: check for it first.",
     ]

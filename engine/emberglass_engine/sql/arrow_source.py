@@ -7,15 +7,35 @@ import json
 import shutil
 import uuid
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 
 FORMAT = "emberglass_arrow"
+QUEUED_BATCHES = 15  # and one place for an error
+BATCH_GROWTH = 1.6
 NOT_READY = "emberglass source is not ready: "
+
+
+def in_few_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Every Python data source has to yield through this.
+
+    Sail queues 16 batches of a partition, and then waits while holding the interpreter lock, which a UDF
+    that should empty the queue never gets. So the batches start small, for show(), and keep growing.
+    """
+    remaining = iter(batches)
+    for index in range(QUEUED_BATCHES):
+        group = list(islice(remaining, None if index == QUEUED_BATCHES - 1 else int(BATCH_GROWTH**index)))
+        if len(group) > 1:
+            yield pa.RecordBatch.from_struct_array(
+                pa.concat_arrays([each.to_struct_array() for each in group])
+            )
+        else:
+            yield from group
 
 
 class Piece(NamedTuple):
@@ -35,7 +55,7 @@ class ArrowFiles:
     """The driver's handle on a folder of partitions. The folder goes when the handle does."""
 
     # By folder, which is how a plan names them.
-    known: "weakref.WeakValueDictionary[str, ArrowFiles]" = weakref.WeakValueDictionary()
+    known: ClassVar["weakref.WeakValueDictionary[str, ArrowFiles]"] = weakref.WeakValueDictionary()
 
     def __init__(self, parent: Path, label: str) -> None:
         self.folder = parent / uuid.uuid4().hex
@@ -91,6 +111,6 @@ class _Reader(DataSourceReader):
 
     def read(self, partition: InputPartition) -> Iterator[Any]:
         try:
-            yield from Piece(*partition.value).batches()
+            yield from in_few_batches(Piece(*partition.value).batches())
         except FileNotFoundError:
             raise RuntimeError(f"{NOT_READY}{self._folder}\n") from None

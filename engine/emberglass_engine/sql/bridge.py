@@ -246,7 +246,7 @@ def _asks_for_one_partition(frame: Any) -> bool:
 
 
 class _Splits:
-    """Computes the DataFrame when its RDD first needs partitions, and keeps the files as long as that lives."""
+    """Computes the DataFrame when its RDD first needs partitions, and keeps the files while that lives."""
 
     def __init__(self, frame: Any) -> None:
         self._frame = frame

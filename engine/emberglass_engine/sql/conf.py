@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from pyspark import _NoValue
+from pyspark._globals import _NoValue
 from pyspark.errors import PySparkTypeError
 from pyspark.sql.conf import RuntimeConfig
 from pyspark.sql.utils import to_str

@@ -25,7 +25,7 @@ from emberglass_engine.sql.session import Session, SessionBase
 from emberglass_engine.sql.views import Views
 
 
-class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
+class ConnectedSession(ConnectSession, SessionBase):
     """Apache's Connect session, but for what `SessionBase` defines."""
 
     builder = vars(SparkSession)["builder"]
@@ -46,7 +46,7 @@ class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
     ) -> Any:
         return super().range(start, end, step, numPartitions or self._sc.defaultParallelism)
 
-    def createDataFrame(
+    def createDataFrame(  # type: ignore[override]
         self,
         data: Any,
         schema: Any = None,
@@ -79,9 +79,9 @@ class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
         schema = reduce(types._merge_type, map(infer, rows.representatives(records)))
         if types._has_nulltype(schema):
             raise PySparkValueError(errorClass="CANNOT_DETERMINE_TYPE", messageParameters={})
-        return bridge.renamed(schema, names and list(names))
+        return bridge.renamed(schema, list(names or ()))
 
-    def _cache_local_relation(self, local_relation: Any, *limits: int) -> Any:  # type: ignore[override]
+    def _cache_local_relation(self, local_relation: Any, *limits: int) -> Any:
         table, described = local_relation._table, local_relation._schema
         schema: Any = (
             types._parse_datatype_json_string(described) if described else from_arrow_schema(table.schema)

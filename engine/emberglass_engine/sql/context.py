@@ -1,6 +1,6 @@
 """SQLContext and HiveContext, the entry points of older courses.
 
-Apache's classes hand nearly everything to a SparkSession. Only the members that reach for the JVM are replaced.
+Apache's classes hand nearly everything to a SparkSession. Only what reaches for the JVM is replaced.
 """
 
 from types import ModuleType
@@ -14,7 +14,7 @@ def _init(self: Any, sparkContext: Any, sparkSession: Any = None, jsqlContext: N
         sparkContext, sparkSession = sparkContext.sparkContext, sparkContext
     self._sc = sparkContext
     self.sparkSession = sparkSession or SparkSession(sparkContext)
-    latest = SQLContext._instantiatedContext
+    latest: Any = SQLContext._instantiatedContext
     if latest is None or latest.sparkSession.is_stopped:
         SQLContext._instantiatedContext = self
 

@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 
 from emberglass_engine.events import CallSite, Event, JobOutcome
 
-# "range" is real Spark's sort. "hash": by key. "round_robin": evenly. "merge": sorted partitions into one. "gather": all into one.
+# "hash": by key. "round_robin": evenly. "merge": sorted partitions into one. "gather": all into one.
+# "range": by ranges of a key, as in real Spark's sort.
 ExchangeKind = Literal["hash", "round_robin", "merge", "gather", "range"]
 
 

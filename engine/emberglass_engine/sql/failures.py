@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pyspark import errors
 from pyspark.errors.exceptions.connect import SparkConnectException
 from pyspark.sql import functions
+from pyspark.sql.connect import proto
 
 import emberglass_engine
 from emberglass_engine.callsite import site_at
@@ -79,6 +80,9 @@ def explained(error: errors.PySparkException, client: "Client", plan: Any) -> er
     if not isinstance(error, SparkConnectException):
         return error
     text = error.getMessage() if error.getCondition() is None else str(error)
+    cause, found, frames = text.partition("\nTraceback:\n")
+    if found and "in_few_batches" in frames:  # one of our own readers refused its file
+        return errors.SparkRuntimeException(re.sub(r"\A(.*::\w+\] )?\w+: ", "", cause).strip())
     if isinstance(error, errors.PythonException):
         return _from_python(text)
     scene = _Scene(client, plan)
@@ -157,7 +161,9 @@ class _Scene:
         relation = self.culprit()
         inputs = [] if relation is None else plans.inputs_of(relation)
         for table in SqlText(self.sql()).tables():
-            inputs.append(type(relation)(read={"named_table": {"unparsed_identifier": table}}))
+            inputs.append(
+                proto.Relation(read=proto.Read(named_table=proto.Read.NamedTable(unparsed_identifier=table)))
+            )
         return [name for child in inputs for name in self._names(child) or ()]
 
 
@@ -220,7 +226,7 @@ def _not_grouped(match: re.Match[str], scene: _Scene) -> errors.PySparkException
     return failure(
         errors.AnalysisException,
         "MISSING_AGGREGATION",
-        "A column is used that this step no longer has. After grouping, or beside an aggregate such as count(), "
+        "A column is used that this step no longer has. After grouping, or beside an aggregate, "
         "each column must be one of the grouping keys or inside an aggregate.",
     )
 
@@ -284,7 +290,7 @@ _TRANSLATIONS: list[tuple[str, Translate]] = [
         _saying(
             errors.SparkRuntimeException,
             "OUT_OF_MEMORY",
-            "The query needs more memory than the DataFrame engine may use, in a step that cannot spill to disk. "
+            "The query needs more memory than the DataFrame engine may use, in a step that cannot spill. "
             f'Select fewer rows or columns, or start Spark with a larger .config("{MEMORY}", "8g").',
         ),
     ),

@@ -74,14 +74,14 @@ def _drop_view(drop: Callable[[Any, str], bool], is_global: bool) -> Callable[[A
     @wraps(drop)
     def dropping(catalog: Any, viewName: str) -> bool:
         catalog._sparkSession._views.forget(viewName, is_global)
-        return drop(catalog, viewName)
+        return drop(catalog, catalog._sparkSession._views.spelling(viewName))
 
     return dropping
 
 
 def _outer(self: Column) -> Column:
-    SessionBase.active().client.awaits_outer_query = True
-    return Column(self._expr)  # type: ignore[return-value]
+    SessionBase.active()._connect().client.awaits_outer_query = True
+    return Column(self._expr)
 
 
 def _checking_names(aggregate: Callable[..., Any]) -> Callable[..., Any]:
@@ -104,7 +104,7 @@ def _replace(owner: type, members: dict[str, Any]) -> None:
 
 def install() -> None:
     # It would walk the stack at every Column operation, for a server that ignores the result.
-    error_utils._enable_debugging_cache = False
+    error_utils._enable_debugging_cache = False  # type: ignore[assignment]
     _replace(
         DataFrame,
         {name: it for name, it in vars(Members).items() if callable(it) or isinstance(it, property)},

@@ -16,7 +16,7 @@ _SORTS = ("SortExec", "SortPreservingMergeExec")
 
 
 def query_plans(steps_text: str, executed_text: str, sources: list[str]) -> QueryPlans:
-    """`steps_text` is the "codegen" explanation of the user's plan, the other the "extended" one of what ran."""
+    """From the "codegen" explanation of the user's plan, and the "extended" one of what ran."""
     parts = re.split(
         r"^(\w[\w ()]*):\n", steps_text.partition("\n== Physical Plan ==")[0], flags=re.MULTILINE
     )

@@ -37,7 +37,7 @@ def arrow_schema(schema: types.StructType) -> pa.Schema:
 def infer_row(options: dict[str, Any], row: Any) -> types.StructType:
     if not isinstance(row, tuple | list | dict) and not hasattr(row, "__dict__"):
         raise PySparkTypeError(
-            f"[CANNOT_INFER_SCHEMA_FOR_TYPE] Each record must be a Row or a tuple, not a {type(row).__name__}. "
+            f"[CANNOT_INFER_SCHEMA_FOR_TYPE] A record must be a Row or a tuple, not {type(row).__name__}. "
             "For one column, write (x,)."
         )
     return types._infer_schema(row, **options)

@@ -32,6 +32,7 @@ class Views:
     def __init__(self, session: Any) -> None:
         self._session = session
         self._views: dict[str, Any] = {}
+        self._spellings: dict[str, str] = {}
         self._cached_tables: dict[str, Any] = {}
         self._global_views: dict[str, Any] = {}  # only so that the files behind them stay
 
@@ -42,9 +43,17 @@ class Views:
                 f"[TEMP_TABLE_OR_VIEW_ALREADY_EXISTS] The view `{name}` exists already. "
                 "To run this line again, use createOrReplaceTempView."
             )
+        if name.lower() not in known:
+            self._spellings[name.lower()] = name
         client = self._session.client
-        client.execute_command(plan.CreateView(frame._plan, name, is_global, replace).command(client))
+        client.execute_command(
+            plan.CreateView(frame._plan, self.spelling(name), is_global, replace).command(client)
+        )
         known[name.lower()] = frame
+
+    def spelling(self, name: str) -> str:
+        """Sail tells upper from lower case in names, and Spark does not."""
+        return self._spellings.get(name.lower(), name)
 
     def forget(self, name: str, is_global: bool = False) -> None:
         self._session.client.forget_view(name)

@@ -14,6 +14,8 @@ from typing import Any, Protocol
 import pyarrow as pa
 from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 
+from emberglass_engine.sql.arrow_source import in_few_batches
+
 FORMAT = "emberglass_files"
 _BATCH_ROWS = 32_768
 
@@ -59,8 +61,11 @@ class _Reader(DataSourceReader):
 
     def read(self, partition: Any) -> Iterator[Any]:
         if partition.value is not None:
-            for batch in _load(self.file).read(partition.value, self.needed):
-                yield from (batch.slice(at, _BATCH_ROWS) for at in range(0, len(batch), _BATCH_ROWS))
+            yield from in_few_batches(
+                batch.slice(at, _BATCH_ROWS)
+                for batch in _load(self.file).read(partition.value, self.needed)
+                for at in range(0, len(batch), _BATCH_ROWS)
+            )
 
 
 def scan_folder(session: Any) -> Path:

@@ -65,7 +65,7 @@ def stop_udfs(patience: float) -> bool:
     while True:
         ours = {
             thread.ident for thread in threading.enumerate() if not isinstance(thread, threading._DummyThread)
-        }  # type: ignore[attr-defined]
+        }
         busy = sys._current_frames().keys() - ours
         if not busy or time.monotonic() > deadline:
             return not busy
