@@ -4,6 +4,7 @@
 needs pandas, pyarrow and grpc) nor the server. Both come with the first DataFrame.
 """
 
+import sys
 from types import ModuleType
 
 
@@ -14,3 +15,7 @@ def install(pyspark: ModuleType) -> None:
     session.install()
     context.install(pyspark)
     unsupported.install()
+    # Under `python -c` the client takes itself to be in its own doctests, and exits for want of SPARK_HOME.
+    doctest_support = ModuleType("pyspark.testing.connectutils")
+    vars(doctest_support).update(should_test_connect=True, connect_requirement_message=None)
+    sys.modules[doctest_support.__name__] = doctest_support

@@ -13,6 +13,7 @@ from pyspark.sql.types import StructType
 
 from emberglass_engine.sql import failures, files, plans, ranges, rewrites, self_joins
 from emberglass_engine.sql.arrow_source import FORMAT, ArrowSource
+from emberglass_engine.sql.conf import TIME_ZONE
 from emberglass_engine.sql.connection import MendingConnection
 from emberglass_engine.sql.execution import Execution
 from emberglass_engine.sql.recorder import Recorder
@@ -50,6 +51,7 @@ class Client(MendingConnection):
     def restore(self) -> None:
         self._answers.clear()
         self.recorder.lose_count()
+        self.default_time_zone = RuntimeConf(self).get(TIME_ZONE)
         RuntimeConf(self)._set_all(dict(_DEFAULTS | self.session.conf.settings), silent=True)
         for setting in _ENGINE_SETTINGS:
             self.run_sql(f"SET {setting}")

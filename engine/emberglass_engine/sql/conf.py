@@ -12,6 +12,7 @@ from emberglass_engine.host import host
 if TYPE_CHECKING:
     from emberglass_engine.sql.session import Session
 
+TIME_ZONE = "spark.sql.session.timeZone"
 SHUFFLE_PARTITIONS = "spark.sql.shuffle.partitions"
 
 
@@ -51,6 +52,8 @@ class SessionConf(RuntimeConfig):
     def unset(self, key: str) -> None:
         if server := self._server_conf():
             server.unset(key)
+            if key == TIME_ZONE:  # Sail would be left with none
+                server.set(key, self._session._connect().client.default_time_zone)
         self.settings.pop(key, None)
 
     def isModifiable(self, key: str) -> bool:

@@ -25,11 +25,11 @@ from emberglass_engine.sql.session import Session, SessionBase
 from emberglass_engine.sql.views import Views
 
 
-class ConnectedSession(ConnectSession, SessionBase):
+class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
     """Apache's Connect session, but for what `SessionBase` defines."""
 
     builder = vars(SparkSession)["builder"]
-    __init__ = Session.__init__  # type: ignore[assignment]
+    __init__ = Session.__init__
     _views: Views
 
     def _connect(self) -> Any:
