@@ -30,7 +30,7 @@ def dumps(value: object) -> bytes:
     return file.getvalue()
 
 
-def pickled_batches(records: Iterable[Any], size: int = 16) -> Iterator[tuple[list[Any], bytes]]:
+def pickled_batches(records: Iterable[Any], size: int = 1) -> Iterator[tuple[list[Any], bytes]]:
     """Batches with their pickles. The batch size doubles until a pickle reaches 64 kB, as in PySpark."""
     records = iter(records)
     while batch := list(islice(records, size)):
