@@ -49,6 +49,8 @@ def add_magic(
         return function(shell, *text)
 
     magic.__name__ = name.lstrip("%")
-    magic.__doc__ = "\n\n".join(filter(None, [inspect.getdoc(function), parser and parser.format_help()]))
+    magic.__doc__ = "\n\n".join(
+        filter(None, [inspect.getdoc(function), parser.format_help() if parser else None])
+    )
     setattr(magic, MAGIC_NO_VAR_EXPAND_ATTR, not expand)
     shell.register_magic_function(magic, "cell" if name.startswith("%%") else "line", magic.__name__)

@@ -1,8 +1,8 @@
 """The kernel's half of JupyterLab's side panel; labextension/src/lab/protocol.ts is the other.
 
 The state is broadcast on a comm that was never opened, so a front end without our extension ignores it as
-it does any comm from before a reload. A command is the opening of a second comm, which the browser sends
-over a subshell so that it is served while a cell runs.
+it does any comm from before a reload. Commands come on a second comm, which the browser serves from a
+subshell so that they are carried out while a cell runs. Sending on that one would undo this.
 """
 
 from typing import Any
@@ -30,7 +30,8 @@ class Panel:
         self._comm = comm.create_comm(target_name=STATE_TARGET, primary=False)
         manager = comm.get_comm_manager()
         manager.register_comm(self._comm)
-        manager.register_target(COMMAND_TARGET, self._on_command)
+        manager.register_target(STATE_TARGET, self._on_state_wanted)
+        manager.register_target(COMMAND_TARGET, lambda opened, _: opened.on_msg(self._on_command))
         self._pacer = Pacer("emberglass-panel", 0.25, self._broadcast)
         bus.subscribe(self._pacer.poke)
         self._pacer.poke()
@@ -41,22 +42,21 @@ class Panel:
             self._comm.send({"emberglass": now})
         return False
 
-    def _on_command(self, opened: Any, message: dict[str, Any]) -> None:
+    def _on_state_wanted(self, _opened: object, _message: object) -> None:
+        self._sent = None
+        self._pacer.poke()
+
+    def _on_command(self, message: dict[str, Any]) -> None:
         # This message has just become the parent of whatever other threads print. That belongs to the cell.
         if cells.current:
             self._shell.set_parent(cells.current.parent)
         try:
             self._carry_out(message["content"]["data"])
         except Exception as error:
-            opened.close({"error": str(error)})
-        else:
-            opened.close()
+            self._comm.send({"emberglassProblem": str(error)})
 
     def _carry_out(self, command: dict[str, Any]) -> None:
         match command:
-            case {"name": "refresh"}:
-                self._sent = None
-                self._pacer.poke()
             case {"name": "cancel"}:
                 session.cancel()
             case {"name": "kill", "worker": str(worker)}:

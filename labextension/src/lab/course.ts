@@ -2,6 +2,7 @@ import type { JupyterFrontEnd, JupyterFrontEndPlugin } from "@jupyterlab/applica
 import { ICommandPalette, showErrorMessage } from "@jupyterlab/apputils";
 import { PageConfig } from "@jupyterlab/coreutils";
 import { ILauncher } from "@jupyterlab/launcher";
+import { KernelAPI, KernelConnection } from "@jupyterlab/services";
 
 import { emberglassIcon } from "./icon";
 
@@ -10,28 +11,25 @@ const FOLDER = "emberglass-course";
 
 /** In a JupyterLab that `emberglass lab` did not start, a short-lived kernel copies the course. */
 async function installCourse(app: JupyterFrontEnd): Promise<string> {
-  const session = await app.serviceManager.sessions.startNew({
-    // A kernel starts in the folder of its session's path: here, the server's root.
-    path: `${FOLDER}-${Date.now()}`,
-    name: "Copying the Spark course",
-    type: "console",
-    kernel: { name: "python3" },
-  });
+  const { serverSettings } = app.serviceManager;
+  // The path starts it in the server's root folder. It is kept from the kernel manager, whose polling may
+  // drop the connection to a kernel that is still starting.
+  const options = { name: "python3", path: "" };
+  const model = await KernelAPI.startNew(options, serverSettings);
+  const kernel = new KernelConnection({ model, serverSettings, handleComms: false });
   try {
-    const reply = await session.kernel?.requestExecute({
+    const reply = await kernel.requestExecute({
       code: `import emberglass.course, pathlib; index = emberglass.course.install_course(pathlib.Path("${FOLDER}"))`,
       user_expressions: { name: "index.name" },
       store_history: false,
     }).done;
-    if (reply?.content.status !== "ok") {
-      throw new Error(
-        reply?.content.status === "error" ? reply.content.evalue : "The kernel did not answer.",
-      );
+    if (reply.content.status !== "ok") {
+      throw new Error(reply.content.status === "error" ? reply.content.evalue : "The kernel did not answer.");
     }
     const { data } = reply.content.user_expressions.name as { data: { "text/plain": string } };
     return `${FOLDER}/${data["text/plain"].slice(1, -1)}`;
   } finally {
-    await session.shutdown();
+    await kernel.shutdown();
   }
 }
 

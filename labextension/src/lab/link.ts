@@ -6,6 +6,27 @@ import { type Command, COMMAND_TARGET, readState, type State, STATE_TARGET } fro
 /** JupyterLab's comms have this from 4.4, but their interface does not say so. */
 type SubshellComm = Kernel.IComm & { subshellStarted?: Promise<void> };
 
+/** The kernel never sends on this comm, or it would move the comm from its subshell to the busy main one. */
+async function openCommands(kernel: Kernel.IKernelConnection): Promise<Kernel.IComm> {
+  const comm: SubshellComm = kernel.createComm(COMMAND_TARGET);
+  if (kernel.supportsSubshells) {
+    if (String(comm.commsOverSubshells) === "disabled") {
+      Object.assign(comm, { commsOverSubshells: "perComm" });
+    }
+    await comm.subshellStarted;
+  }
+  await comm.open().done;
+  return comm;
+}
+
+/** Bare messages, since createComm would start a subshell in every notebook that is opened. */
+function requestState(kernel: Kernel.IKernelConnection): void {
+  const envelope = { channel: "shell", session: kernel.clientId } as const;
+  const content = { comm_id: `${kernel.clientId}-${Date.now()}`, target_name: STATE_TARGET, data: {} };
+  kernel.sendShellMessage(KernelMessage.createMessage({ ...envelope, msgType: "comm_open", content }));
+  kernel.sendShellMessage(KernelMessage.createMessage({ ...envelope, msgType: "comm_close", content }));
+}
+
 /** One notebook's line to Emberglass in its kernel. */
 export class SparkLink {
   /** Null until the kernel has spoken, which one without Emberglass never does. */
@@ -15,6 +36,7 @@ export class SparkLink {
   /** The kernel has said that it does not have Emberglass loaded. */
   absent = false;
   private asked = false;
+  private commands: Promise<Kernel.IComm> | null = null;
 
   constructor(
     readonly notebook: NotebookPanel,
@@ -22,7 +44,10 @@ export class SparkLink {
   ) {
     const session = notebook.sessionContext;
     session.iopubMessage.connect((_, message) => this.onMessage(message));
-    session.kernelChanged.connect(() => this.forget());
+    session.kernelChanged.connect(() => {
+      this.forget();
+      this.askOnce();
+    });
     session.statusChanged.connect((_, status) => {
       if (status === "restarting" || status === "autorestarting" || status === "dead") {
         this.forget();
@@ -46,16 +71,8 @@ export class SparkLink {
       return kernel.interrupt();
     }
     this.report(null);
-    const comm = kernel.createComm(COMMAND_TARGET);
-    // The kernel closes the comm when it is done, which ends the subshell too.
-    comm.onClose = ({ content: { data } }) => this.report(typeof data.error === "string" ? data.error : null);
-    if (this.answersWhileBusy) {
-      if (String(comm.commsOverSubshells) === "disabled") {
-        Object.assign(comm, { commsOverSubshells: "perComm" });
-      }
-      await (comm as SubshellComm).subshellStarted;
-    }
-    await comm.open(command).done;
+    this.commands ??= openCommands(kernel);
+    await (await this.commands).send(command).done;
   }
 
   showCell(id: string): void {
@@ -74,9 +91,12 @@ export class SparkLink {
   }
 
   private onMessage(message: KernelMessage.IMessage): void {
-    if (KernelMessage.isCommMsgMsg(message) && message.content.data?.emberglass) {
-      this.state = readState(message.content.data.emberglass);
+    const data = KernelMessage.isCommMsgMsg(message) ? message.content.data : null;
+    if (data?.emberglass) {
+      this.state = readState(data.emberglass);
       this.onChange();
+    } else if (typeof data?.emberglassProblem === "string") {
+      this.report(data.emberglassProblem);
     }
   }
 
@@ -94,7 +114,9 @@ export class SparkLink {
         const loaded = comms.some((comm) => comm.target_name === STATE_TARGET);
         this.absent = !loaded;
         this.onChange();
-        return loaded && !this.state ? this.send({ name: "refresh" }) : undefined;
+        if (loaded && !this.state) {
+          requestState(kernel);
+        }
       })
       .catch(() => {
         // The kernel restarted or ended before it answered.
@@ -103,7 +125,7 @@ export class SparkLink {
   }
 
   private forget(): void {
-    this.state = null;
+    this.state = this.commands = null;
     this.asked = this.absent = false;
     this.report(null);
   }

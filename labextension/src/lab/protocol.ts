@@ -49,10 +49,7 @@ export type Job = v.InferOutput<typeof Job>;
 export type State = v.InferOutput<typeof State>;
 
 export type Command =
-  | { name: "refresh" }
-  | { name: "cancel" }
-  | { name: "kill"; worker: string }
-  | { name: "unpersist"; rdd: number };
+  { name: "cancel" } | { name: "kill"; worker: string } | { name: "unpersist"; rdd: number };
 
 export function readState(data: unknown): State | null {
   const result = v.safeParse(State, data);

@@ -83,7 +83,8 @@ def _server_options(args: argparse.Namespace, folder: Path, first_page: str | No
         options["LabApp.default_url"] = f"/lab/tree/{quote(first_page)}"
         # The launcher's card opens it too.
         options["ServerApp.tornado_settings"] = repr({"page_config_data": {"emberglassCourse": first_page}})
-    return [f"--{name}={value}" for name, value in options.items() if name not in given] + args.passed_on
+    ours = [f"--{name}={value}" for name, value in options.items() if name not in given]
+    return [*ours, *args.passed_on]
 
 
 def _can_encrypt_kernel_traffic() -> bool:
