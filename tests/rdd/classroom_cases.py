@@ -20,7 +20,10 @@ sc.stop()
 sc = SparkContext(master="local[2]")
 sc.parallelize(rolls).glom().collect()
 """,
-    "counting and peeking": "A = sc.parallelize(rolls)\nA.count(), A.first(), A.take(3), A.distinct().collect()",
+    "counting and peeking": """
+A = sc.parallelize(rolls)
+A.count(), A.first(), A.take(3), A.distinct().collect()
+""",
     "reducing numbers": """
 A = sc.parallelize(rolls)
 A.reduce(lambda a, b: a + b), A.sum(), A.reduce(lambda a, b: a if a > b else b)
@@ -37,7 +40,11 @@ words.reduce(lambda a, b: a if len(a) > len(b) else b), words.reduce(longest)
 A = sc.parallelize(rolls)
 def halve_if_even(n):
     return n // 2 if n % 2 == 0 else n
-A.filter(lambda n: n % 3 == 0 and n != 0).collect(), A.map(lambda n: n * n).collect(), A.map(halve_if_even).collect()
+(
+    A.filter(lambda n: n % 3 == 0 and n != 0).collect(),
+    A.map(lambda n: n * n).collect(),
+    A.map(halve_if_even).collect(),
+)
 """,
     "groupBy": """
 groups = sc.parallelize(rolls).groupBy(lambda n: n % 2).collect()
@@ -65,7 +72,9 @@ from pyspark.sql import SparkSession
 sc.stop()
 spark = SparkSession.builder.master("local[2]").getOrCreate()
 small = spark.sparkContext.parallelize([3, 1, 4, 1, 5])
-print(small.map(lambda n: n + 1).collect(), small.map(lambda n: n * 2).collect(), small.count(), small.take(2))
+print(
+    small.map(lambda n: n + 1).collect(), small.map(lambda n: n * 2).collect(), small.count(), small.take(2)
+)
 print(small.reduce(lambda a, b: a + b), small.reduce(lambda a, b: a * b))
 print(SparkSession.builder.getOrCreate().sparkContext is spark.sparkContext)
 spark.stop()
@@ -78,7 +87,9 @@ seen.value
 """,
     "a broadcast lookup table": """
 homes = sc.broadcast({"gull": "cliff", "crab": "shore", "cod": "sea"})
-sc.parallelize(["gull", "gull", "crab", "cod", "cod", "crab", "gull"]).map(lambda name: homes.value[name]).take(4)
+sc.parallelize(["gull", "gull", "crab", "cod", "cod", "crab", "gull"]).map(
+    lambda name: homes.value[name]
+).take(4)
 """,
     "word count, saved": """
 counts = sc.textFile(at("tale.txt")).flatMap(lambda line: line.split(" ")) \\
@@ -86,7 +97,9 @@ counts = sc.textFile(at("tale.txt")).flatMap(lambda line: line.split(" ")) \\
 counts.saveAsTextFile(at("counts"))
 {file.name: file.read_text("utf-8") for file in sorted((here / "counts").glob("[!.]*"))}
 """,
-    "takeOrdered": "sc.parallelize(range(12)).map(lambda n: n + 3).filter(lambda n: n > 5).takeOrdered(6, key=lambda n: -n)",
+    "takeOrdered": """
+sc.parallelize(range(12)).map(lambda n: n + 3).filter(lambda n: n > 5).takeOrdered(6, key=lambda n: -n)
+""",
     "Rows parsed from a file": """
 from pyspark.sql import Row
 (here / "scores.csv").write_text("1,10,3.5\\n2,10,4\\n2,11,1.5\\n")
@@ -110,14 +123,22 @@ None
     "persist on disk, and unpersist": """
 counts = sc.textFile(at("tale.txt")).map(lambda line: (len(line) % 2, 1)).reduceByKey(add)
 counts.persist(StorageLevel(True, False, False, False, 1))
-counts.is_cached, counts.getStorageLevel(), counts.collect(), counts.unpersist().is_cached, counts.getStorageLevel()
+(
+    counts.is_cached,
+    counts.getStorageLevel(),
+    counts.collect(),
+    counts.unpersist().is_cached,
+    counts.getStorageLevel(),
+)
 """,
-    "broadcast names from a Latin-1 file": """
-(here / "films.item").write_text("1|Am\\u00e9lie\\n2|Up\\n", "latin-1")
+    "broadcast names from a Latin-1 file": r"""
+(here / "films.item").write_text("1|Am\u00e9lie\n2|Up\n", "latin-1")
 with open(at("films.item"), encoding="ISO-8859-1") as file:
     titles = sc.broadcast({int(line.split("|")[0]): line.split("|")[1] for line in file})
 views = sc.parallelize([1, 2, 1, 1, 2]).map(lambda film: (film, 1)).reduceByKey(add)
-views.map(lambda pair: (pair[1], pair[0])).sortByKey().map(lambda pair: (titles.value[pair[1]], pair[0])).collect()
+views.map(lambda pair: (pair[1], pair[0])).sortByKey().map(
+    lambda pair: (titles.value[pair[1]], pair[0])
+).collect()
 """,
     "PageRank": """
 edges = [(page, (page * 3 + hop) % 7) for page in range(7) for hop in range(page % 3 + 1)]

@@ -21,27 +21,53 @@ text = "a\r\nb\rc\n\nd\x0b\x0c\x1c\x85\u2028e\r\r\nlast"
 [parts(sc.textFile(write("mixed.txt", text), n)) for n in (1, 2, 3, 7, 30)]
 """,
     "a BOM": r"""
-[parts(sc.textFile(write(f"{i}.txt", text), n)) for i, text in enumerate(["\ufeffone\n\ufefftwo\n", "\ufeff", "\ufeff\n"]) for n in (1, 5)]
+[
+    parts(sc.textFile(write(f"{i}.txt", text), n))
+    for i, text in enumerate(["\ufeffone\n\ufefftwo\n", "\ufeff", "\ufeff\n"])
+    for n in (1, 5)
+]
 """,
     "a BOM in other readers": r"""
 file, packed = write("bom.txt", "\ufeffone\r\n"), write("bom.gz", gzip.compress("\ufeffone\r\n".encode()))
-sc.wholeTextFiles(file).collect(), sc.textFile(packed).collect(), sc.textFile(file, use_unicode=False).collect()
+(
+    sc.wholeTextFiles(file).collect(),
+    sc.textFile(packed).collect(),
+    sc.textFile(file, use_unicode=False).collect(),
+)
 """,
-    "empty files": 'parts(sc.textFile(write("none.txt", ""))), parts(sc.textFile(write("one.txt", "\\n"))), parts(sc.wholeTextFiles(at("none.txt")))',
+    "empty files": r"""
+(
+    parts(sc.textFile(write("none.txt", ""))),
+    parts(sc.textFile(write("one.txt", "\n"))),
+    parts(sc.wholeTextFiles(at("none.txt"))),
+)
+""",
     "Windows-1252 and UTF-16": r"""
 text = "caf\u00e9 \u201cna\u00efve\u201d\r\nd\u00e9j\u00e0"
 [sc.textFile(write(name, text.encode(name))).collect() for name in ("cp1252", "utf-16", "utf-16-be")]
 """,
     "every kind of bad byte": r"""
 draw = random.Random(3)
-lines = [bytes(draw.choices(b"a\x80\x90\xa0\xbf\xc0\xc2\xe0\xe2\xed\xed\xf0\xf4\xf8", k=draw.randint(1, 5))) for _ in range(250)]
+lines = [
+    bytes(draw.choices(b"a\x80\x90\xa0\xbf\xc0\xc2\xe0\xe2\xed\xed\xf0\xf4\xf8", k=draw.randint(1, 5)))
+    for _ in range(250)
+]
 file = write("bad.txt", b"\n".join(lines))
 sc.parallelize(lines, 1).saveAsTextFile(at("out"))
 read = sc.textFile(file).collect()
-(ascii(read).replace("\\ufffd", "?"), sc.wholeTextFiles(file).first()[1].split("\n") == read,
- sc.textFile(file, use_unicode=False).collect() == listing("out")["part-00000"].split() == [line.encode() for line in read])
+(
+    (
+        ascii(read).replace("\\ufffd", "?"),
+        sc.wholeTextFiles(file).first()[1].split("\n") == read,
+        sc.textFile(file, use_unicode=False).collect()
+        == listing("out")["part-00000"].split()
+        == [line.encode() for line in read],
+    )
+)
 """,
-    "gzip is one partition": 'sizes(sc.textFile(write("big.txt.gz", gzip.compress(noise(500).encode()) * 2), 4))',
+    "gzip is one partition": """
+sizes(sc.textFile(write("big.txt.gz", gzip.compress(noise(500).encode()) * 2), 4))
+""",
     "a small bzip2 file": 'sizes(sc.textFile(write("small.bz2", bz2.compress(b"a\\nb\\nc")), 3))',
     "bzip2 is cut between its blocks": """
 text = noise(12000)
@@ -52,29 +78,56 @@ file = write("big.bz2", bz2.compress(text.encode(), 1))
 streams = [bz2.compress(text.encode()) for text in ("a\nb\n", "c\r", "\nd\ne", "f\n", "g")]
 [parts(sc.textFile(write("joined.bz2", b"".join(streams)), n)) for n in (2, 5, 9, 40)]
 """,
-    "folders, globs, lists and URLs": """
-for name in ("in/a.txt", "in/b.txt", "in/c.csv", "in/_SUCCESS", "in/.hidden", "caf\\u00e9 notes/x y.txt"):
+    "folders, globs, lists and URLs": r"""
+for name in ("in/a.txt", "in/b.txt", "in/c.csv", "in/_SUCCESS", "in/.hidden", "caf\u00e9 notes/x y.txt"):
     write(name, ascii(name))
-paths = [at("in"), at("in/"), at("in/*.txt"), at("in/*"), at("in/{a,c}.*"), at("in/[ab].tx?"), at("in/[^a].txt"), at("i*"),
-         at("in/b.txt") + "," + at("in/b.txt"), (here / "in" / "a.txt").as_uri()]
+paths = [
+    at("in"),
+    at("in/"),
+    at("in/*.txt"),
+    at("in/*"),
+    at("in/{a,c}.*"),
+    at("in/[ab].tx?"),
+    at("in/[^a].txt"),
+    at("i*"),
+    at("in/b.txt") + "," + at("in/b.txt"),
+    (here / "in" / "a.txt").as_uri(),
+]
 [sorted(sc.textFile(path).collect()) for path in paths]
 """,
-    "a space in a name": 'sc.textFile(write("my notes/day 1.txt", "x")).collect(), sc.wholeTextFiles(at("my notes")).collect()',
+    "a space in a name": """
+sc.textFile(write("my notes/day 1.txt", "x")).collect(), sc.wholeTextFiles(at("my notes")).collect()
+""",
     "partitions of several files": """
 files = [write(f"{i}.txt", noise(lines)) for i, lines in enumerate((50, 3, 0, 21))]
 [sizes(sc.textFile(",".join(files), n)) for n in (None, 1, 6)]
 """,
-    "a missing file fails at the action": 'rdd = sc.textFile(at("absent.txt")).map(len)\nprint("made")\nrdd.count()',
+    "a missing file fails at the action": """
+rdd = sc.textFile(at("absent.txt")).map(len)
+print("made")
+rdd.count()
+""",
     "a glob that matches nothing": 'sc.textFile(at("*.absent")).count()',
-    "a folder in the folder": 'write("in/a.txt", "a"), (here / "in" / "inner").mkdir()\nsc.textFile(at("in")).collect()',
+    "a folder in the folder": """
+write("in/a.txt", "a"), (here / "in" / "inner").mkdir()
+sc.textFile(at("in")).collect()
+""",
     "a hidden file by name": 'sc.textFile(write("_notes.txt", "a")).collect()',
     "whole files": """
 for i in range(5):
     write(f"in/{i}.txt", "x" * 10)
 rdds = [read(at("in"), n) for read in (sc.wholeTextFiles, sc.binaryFiles) for n in (None, 1, 3, 9)]
-[sizes(rdd) for rdd in rdds], sorted(rdds[0].collect()), sorted(rdds[-1].collect()), sorted(sc.wholeTextFiles(at("in"), use_unicode=False).collect())
+(
+    [sizes(rdd) for rdd in rdds],
+    sorted(rdds[0].collect()),
+    sorted(rdds[-1].collect()),
+    sorted(sc.wholeTextFiles(at("in"), use_unicode=False).collect()),
+)
 """,
-    "whole files with a folder among them": 'write("in/a.txt", "a"), write("in/inner/b.txt", "b")\nsc.wholeTextFiles(at("in")).collect()',
+    "whole files with a folder among them": """
+write("in/a.txt", "a"), write("in/inner/b.txt", "b")
+sc.wholeTextFiles(at("in")).collect()
+""",
     "fixed-length records": 'parts(sc.binaryRecords(write("data.bin", bytes(range(12))), 4))',
     "a ragged last record": 'sc.binaryRecords(write("data.bin", bytes(range(10))), 4).collect()',
     "saveAsTextFile": """
@@ -128,7 +181,9 @@ write("tree/leaf.txt", "1000")
 sc.addFile(at("tree"), recursive=True)
 def work(x):
     import plain_tools, zipped_tools
-    return plain_tools.double(zipped_tools.triple(x)) + sum(int(Path(SparkFiles.get(name)).read_text()) for name in ("offset.txt", "tree/leaf.txt"))
+    return plain_tools.double(zipped_tools.triple(x)) + sum(
+        int(Path(SparkFiles.get(name)).read_text()) for name in ("offset.txt", "tree/leaf.txt")
+    )
 sc.range(3).map(work).collect(), work(1), sorted(url.rstrip("/").split("/")[-1] for url in sc.listFiles)
 """,
     "adding a missing file": 'sc.addFile(at("absent.txt"))',

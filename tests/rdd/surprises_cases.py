@@ -15,12 +15,28 @@ CASES = {
 parts(sc.parallelize(list(range(10)), 4)), parts(sc.parallelize(range(10), 4))
 """,
     "other collections": """
-[parts(sc.parallelize(c, 3)) for c in ("abcdefg", (1, 2, 3, 4), {1: 2, 3: 4}, {1, 2, 3, 4}, iter(range(7)), [],
-                                       range(9, -9, -4), range(0), range(1), b"xyz")]
+[
+    parts(sc.parallelize(c, 3))
+    for c in (
+        "abcdefg",
+        (1, 2, 3, 4),
+        {1: 2, 3: 4},
+        {1, 2, 3, 4},
+        iter(range(7)),
+        [],
+        range(9, -9, -4),
+        range(0),
+        range(1),
+        b"xyz",
+    )
+]
 """,
     "a long list": "[len(part) for part in parts(sc.parallelize(list(range(5000)), 3))]",
     "repartition moves ten records at a time": """
-parts(sc.parallelize(range(8), 2).repartition(4)), parts(sc.parallelize(range(70), 3).repartition(5).repartition(3))
+(
+    parts(sc.parallelize(range(8), 2).repartition(4)),
+    parts(sc.parallelize(range(70), 3).repartition(5).repartition(3)),
+)
 """,
     "a join is a union and one shuffle": "parts(five.join(five.mapValues(str)))",
     "a join of partitioned RDDs needs no shuffle": """
@@ -85,18 +101,27 @@ before, sc.parallelize(range(8), 8).map(lambda x: helper(x)).collect()
     "an imported random draws the same everywhere": """
 import random as module
 from random import random
-[len(set(sc.parallelize(range(4), 4).map(draw).collect())) for draw in (lambda _: random(), lambda _: module.random())]
+[
+    len(set(sc.parallelize(range(4), 4).map(draw).collect()))
+    for draw in (lambda _: random(), lambda _: module.random())
+]
 """,
     "the program's own class through a shuffle": """
 from dataclasses import dataclass
 @dataclass(frozen=True)
 class Point:
     x: int
-moved = sc.parallelize([Point(1), Point(2), Point(1)]).keyBy(lambda p: p.x).groupByKey().flatMap(lambda kv: kv[1])
+moved = (
+    sc.parallelize([Point(1), Point(2), Point(1)]).keyBy(lambda p: p.x).groupByKey().flatMap(lambda kv: kv[1])
+)
 moved.collect(), moved.map(lambda p: isinstance(p, Point)).collect(), isinstance(moved.first(), Point)
 """,
     "equal keys of different types": """
-parts(sc.parallelize([(1, "a"), (1.0, "b"), (True, "c"), (None, "d"), ((None, -1), "e"), (-1, "f"), (2**70, "g")], 3).reduceByKey(add))
+parts(
+    sc.parallelize(
+        [(1, "a"), (1.0, "b"), (True, "c"), (None, "d"), ((None, -1), "e"), (-1, "f"), (2**70, "g")], 3
+    ).reduceByKey(add)
+)
 """,
     "lists as pairs": """
 rdd = sc.parallelize([["a", 1], ["b", 2], ["a", 3]], 2)
@@ -104,10 +129,20 @@ parts(rdd.partitionBy(2)), parts(rdd.sortByKey()), parts(rdd.sortByKey(numPartit
 """,
     "a join looks at the first two items": """
 rdd = sc.parallelize([("a", 1, "x"), ("b", 2, "y"), ("a", 3, "z")], 2)
-parts(rdd.join(rdd)), parts(rdd.subtractByKey(five)), rdd.cogroup(rdd).mapValues(lambda s: list(s[0])).collect(), rdd.countByKey()
+(
+    parts(rdd.join(rdd)),
+    parts(rdd.subtractByKey(five)),
+    rdd.cogroup(rdd).mapValues(lambda s: list(s[0])).collect(),
+    rdd.countByKey(),
+)
 """,
-    "a join of strings uses their first two letters": 'rdd = sc.parallelize(["abc", "axe"])\nrdd.join(rdd).collect()',
-    "sorting one partition needs no pairs": 'sc.parallelize([(2, "x", 0), (1, "y", 0)], 1).sortByKey().collect()',
+    "a join of strings uses their first two letters": """
+rdd = sc.parallelize(["abc", "axe"])
+rdd.join(rdd).collect()
+""",
+    "sorting one partition needs no pairs": """
+sc.parallelize([(2, "x", 0), (1, "y", 0)], 1).sortByKey().collect()
+""",
     "sorting several does": 'sc.parallelize([(2, "x", 0), (1, "y", 0)], 2).sortByKey().collect()',
     "an RDD inside a task": "five.map(lambda x: five.count()).collect()",
     "the context inside a task": "five.map(lambda x: sc.parallelize([x])).collect()",
@@ -117,16 +152,26 @@ parts(letters.cartesian(numbers)), parts(numbers.cartesian(numbers))
 """,
     "cartesian of a cartesian": """
 a, b = sc.parallelize(range(4), 1), sc.parallelize(list("xyz"), 1)
-a.cartesian(a).cartesian(a).collect(), a.cartesian(a.cartesian(b)).collect(), a.cartesian(a).cache().cartesian(a).collect()
+(
+    a.cartesian(a).cartesian(a).collect(),
+    a.cartesian(a.cartesian(b)).collect(),
+    a.cartesian(a).cache().cartesian(a).collect(),
+)
 """,
     "cartesian of a zip, a union and a coalesce": """
 a, b = sc.parallelize(range(9), 2), sc.parallelize(list("abcdefghi"), 2)
 right = sc.parallelize(range(3), 1)
-[rdd.cartesian(right).collect() for rdd in (a.zip(a), b.zip(b), a.coalesce(1).union(b), a.coalesce(1), a.coalesce(1).cache())]
+[
+    rdd.cartesian(right).collect()
+    for rdd in (a.zip(a), b.zip(b), a.coalesce(1).union(b), a.coalesce(1), a.coalesce(1).cache())
+]
 """,
     "cartesian of shuffled records": """
 pairs, right = sc.parallelize([(i, i) for i in range(90)], 2), sc.parallelize(range(2), 1)
-[rdd.cartesian(right).collect() for rdd in (pairs.partitionBy(2), pairs.repartition(2), pairs.repartition(2).cache())]
+[
+    rdd.cartesian(right).collect()
+    for rdd in (pairs.partitionBy(2), pairs.repartition(2), pairs.repartition(2).cache())
+]
 """,
     "coalesce of a cached RDD": """
 rdd = sc.parallelize(range(12), 12).cache()
@@ -140,16 +185,30 @@ rdd.take(3), five.count(), parts(rdd.map(str).coalesce(4))
 rdd = sc.parallelize([(i, i) for i in range(6)], 2).reduceByKey(add, 8)
 parts(rdd.coalesce(3)), parts(rdd.coalesce(3)), parts(rdd.union(five).coalesce(2))
 """,
+    "coalesce of a coalesce": """
+cached = sc.range(3, numSlices=3).cache()
+cached.count(), five.count(), parts(cached.union(sc.range(3, 7, numSlices=4)).coalesce(5).coalesce(5))
+""",
     "checkpoint computes twice, and cuts the lineage": """
 sc.setCheckpointDir(at("saved"))
 rdd = five.map(counted)
 rdd.checkpoint()
-rdd.isCheckpointed(), after(rdd.count, rdd.count), rdd.isCheckpointed(), rdd.getCheckpointFile().split("/")[-1][:4]
+(
+    rdd.isCheckpointed(),
+    after(rdd.count, rdd.count),
+    rdd.isCheckpointed(),
+    rdd.getCheckpointFile().split("/")[-1][:4],
+)
 """,
     "checkpoint after a job": """
 sc.setCheckpointDir(at("saved"))
 results = []
-for make in (lambda: five.map(str), lambda: five.reduceByKey(add), lambda: five.union(five), lambda: five.map(str).cache()):
+for make in (
+    lambda: five.map(str),
+    lambda: five.reduceByKey(add),
+    lambda: five.union(five),
+    lambda: five.map(str).cache(),
+):
     for action in ("count", "collect"):
         rdd = make()
         getattr(rdd, action)()
@@ -163,13 +222,68 @@ first = five.map(counted)
 first.checkpoint()
 second = first.reduceByKey(add)
 second.checkpoint()
-after(second.count), first.isCheckpointed(), second.isCheckpointed(), after(first.count), first.isCheckpointed(), parts(second)
+(
+    after(second.count),
+    first.isCheckpointed(),
+    second.isCheckpointed(),
+    after(first.count),
+    first.isCheckpointed(),
+    parts(second),
+)
+""",
+    "a cached RDD is computed once for its checkpoint": """
+sc.setCheckpointDir(at("saved"))
+rdd = five.map(counted).partitionBy(3).cache()
+rdd.checkpoint()
+after(rdd.count), parts(rdd.unpersist().reduceByKey(add)), parts(rdd.coalesce(2)), calls.value
+""",
+    "cleanShuffleDependencies": """
+rdd = five.map(counted).reduceByKey(add)
+after(rdd.count, lambda: rdd.cleanShuffleDependencies(True), rdd.count)
+""",
+    "a cache hides the shuffle behind it": """
+rdd = five.map(counted).reduceByKey(add).cache()
+after(rdd.first, rdd.count, lambda: rdd.join(rdd).count(), lambda: rdd.sortByKey().count())
+""",
+    "a failed task is tried again only if the master says so": """
+from pyspark import TaskContext
+sc.stop()
+sc = SparkContext("local[2,3]", "retries")
+tries = sc.accumulator(0)
+def flaky(x):
+    tries.add(1)
+    return x / TaskContext.get().attemptNumber()
+sc.range(4).map(flaky).collect(), tries.value
+""",
+    "a reducing function may change its first argument": """
+shared = [0]
+rdd = sc.parallelize([("a", shared), ("b", shared), ("a", [1]), ("b", [2])], 1)
+rdd.reduceByKey(list.__iadd__).collect(), rdd.collect(), shared
+""",
+    "a generator that yields one list again and again": """
+def running(records):
+    so_far = []
+    for record in records:
+        so_far.append(record)
+        yield so_far
+rdd = sc.range(5, numSlices=1).mapPartitions(running)
+rdd.collect(), rdd.map(len).collect(), rdd.cache().map(len).collect()
 """,
     "a local checkpoint": """
 rdd = five.map(counted)
 rdd.localCheckpoint()
-(rdd.isLocallyCheckpointed(), rdd.getStorageLevel(), after(rdd.count), rdd.isCheckpointed(), after(rdd.collect, rdd.collect),
- rdd.isCheckpointed(), rdd.getCheckpointFile(), rdd.is_cached)
+(
+    (
+        rdd.isLocallyCheckpointed(),
+        rdd.getStorageLevel(),
+        after(rdd.count),
+        rdd.isCheckpointed(),
+        after(rdd.collect, rdd.collect),
+        rdd.isCheckpointed(),
+        rdd.getCheckpointFile(),
+        rdd.is_cached,
+    )
+)
 """,
     "a broadcast value is the one at the time": """
 table = {"a": 1}

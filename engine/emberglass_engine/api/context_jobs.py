@@ -126,5 +126,12 @@ class Jobs(Sharing):
         self.setLocalProperty(TAGS, ",".join(sorted(tags)) or None)
 
 
+class _Tags(set[str]):
+    """Prints the same way in every run, as the Java set that PySpark returns does."""
+
+    def __repr__(self) -> str:
+        return f"{{{', '.join(map(repr, sorted(self)))}}}" if self else "set()"
+
+
 def _tags(properties: dict[str, str]) -> set[str]:
-    return set(filter(None, properties.get(TAGS, "").split(",")))
+    return _Tags(filter(None, properties.get(TAGS, "").split(",")))
