@@ -3,18 +3,27 @@
 import random
 
 SETUP = """
-t = spark.sql('''SELECT * FROM VALUES
- (1, 'a', 7, 10L, 2.5D, 1.5F, 12.35, 'Hello World', '12', true, DATE'2024-01-31', TIMESTAMP'2024-01-31 13:05:09'),
- (2, 'a', -3, 20L, -0.125D, 0.1F, -0.50, ' é-b c_d ', ' 7', false, DATE'2023-12-25', TIMESTAMP'2023-12-25 00:00:00.12'),
- (3, 'b', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL),
- (4, 'b', 2, 3000000000L, 12345678.9D, 3F, 100.00, '', '-5', true, DATE'2020-02-29', TIMESTAMP'2020-02-29 23:59:59'),
- (5, NULL, 0, -1L, 1.005D, -2.25F, 0.05, 'a,b,,c 42', '0', NULL, DATE'1999-01-01', TIMESTAMP'1999-01-01 12:00:00'),
- (6, 'c', 2, 20L, 0.0005D, 8.5F, 7.45, 'O\\\\'NEIL $9.99', '300', false, DATE'2021-01-03', TIMESTAMP'2021-07-04 06:30:00'),
- (7, 'a', 1000, 7L, 2.675D, 0F, -33.33, 'to be or not', '12', true, DATE'2024-01-31', TIMESTAMP'2024-03-10 02:30:00')
- AS t(id, k, i, l, d, f, m, s, n, b, dt, ts)''')
-u = spark.sql("SELECT * FROM VALUES ('a', 1), ('a', 2), ('c', 10), ('z', 7), (NULL, 20) AS u(uk, v)")
-t.createOrReplaceTempView("t")
-u.createOrReplaceTempView("u")
+if not hasattr(spark, "random_tables"):
+    t = spark.sql('''SELECT * FROM VALUES
+      (1, 'a', 7, 10L, 2.5D, 1.5F, 12.35, 'Hello World', '12', true,
+       DATE'2024-01-31', TIMESTAMP'2024-01-31 13:05:09'),
+      (2, 'a', -3, 20L, -0.125D, 0.1F, -0.50, ' é-b c_d ', ' 7', false,
+       DATE'2023-12-25', TIMESTAMP'2023-12-25 00:00:00.12'),
+      (3, 'b', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL),
+      (4, 'b', 2, 3000000000L, 12345678.9D, 3F, 100.00, '', '-5', true,
+       DATE'2020-02-29', TIMESTAMP'2020-02-29 23:59:59'),
+      (5, NULL, 0, -1L, 1.005D, -2.25F, 0.05, 'a,b,,c 42', '0', NULL,
+       DATE'1999-01-01', TIMESTAMP'1999-01-01 12:00:00'),
+      (6, 'c', 2, 20L, 0.0005D, 8.5F, 7.45, "O'NEIL $9.99", '300', false,
+       DATE'2021-01-03', TIMESTAMP'2021-07-04 06:30:00'),
+      (7, 'a', 1000, 7L, 2.675D, 0F, -33.33, 'to be or not', '12', true,
+       DATE'2024-01-31', TIMESTAMP'2024-03-10 02:30:00')
+      AS t(id, k, i, l, d, f, m, s, n, b, dt, ts)''')
+    u = spark.sql("SELECT * FROM VALUES ('a', 1), ('a', 2), ('c', 10), ('z', 7), (NULL, 20) AS u(uk, v)")
+    t.createOrReplaceTempView("t")
+    u.createOrReplaceTempView("u")
+    spark.random_tables = t, u
+t, u = spark.random_tables
 """
 
 COLUMNS = {"I": "i l id", "N": "i l d f m d m", "S": "k s s n", "B": "b", "D": "dt", "T": "ts"}
@@ -143,7 +152,8 @@ FORMS = {
         sort_array(collect_set(<S>)) | F.sort_array(F.collect_set(<S>))""",
     "W": """
         sum(<N>) OVER (PARTITION BY k ORDER BY id) | F.sum(<N>).over(Window.partitionBy('k').orderBy('id'))
-        avg(<N>) OVER (ORDER BY id ROWS 2 PRECEDING) | F.avg(<N>).over(Window.orderBy('id').rowsBetween(-2, 0))
+        avg(<N>) OVER (ORDER BY id ROWS 2 PRECEDING) | \
+F.avg(<N>).over(Window.orderBy('id').rowsBetween(-2, 0))
         max(<S>) OVER (PARTITION BY <B>) | F.max(<S>).over(Window.partitionBy(<B>))
         count(<N>) OVER (ORDER BY <I>) | F.count(<N>).over(Window.orderBy(<I>))
         rank() OVER (ORDER BY <N> DESC) | F.rank().over(Window.orderBy(<N>.desc()))
@@ -158,10 +168,13 @@ FORMS = {
         SELECT <S> AS g, <A> FROM t GROUP BY g | t.groupBy(<S>.alias('g')).agg(<A>)
         SELECT <A>, <A> FROM t WHERE <B> | t.where(<B>).agg(<A>, <A>)
         SELECT id, <W> AS w FROM t | t.select('id', <W>.alias('w'))
-        SELECT id, v FROM t JOIN u ON k = uk AND <N> < v | t.join(u, (t.k == u.uk) & (<N> < u.v)).select('id', 'v')
+        SELECT id, v FROM t JOIN u ON k = uk AND <N> < v | \
+t.join(u, (t.k == u.uk) & (<N> < u.v)).select('id', 'v')
         SELECT id, uk FROM t FULL JOIN u ON <I> = v | t.join(u, <I> == u.v, 'full').select('id', 'uk')
-        SELECT <N> AS x FROM t UNION SELECT <N> FROM t | t.select(<N>.alias('x')).union(t.select(<N>)).distinct()
-        SELECT <I> AS x FROM t INTERSECT ALL SELECT <I> FROM t | t.select(<I>.alias('x')).intersectAll(t.select(<I>))
+        SELECT <N> AS x FROM t UNION SELECT <N> FROM t | \
+t.select(<N>.alias('x')).union(t.select(<N>)).distinct()
+        SELECT <I> AS x FROM t INTERSECT ALL SELECT <I> FROM t | \
+t.select(<I>.alias('x')).intersectAll(t.select(<I>))
         SELECT id FROM t ORDER BY <N> DESC, id LIMIT 3 | t.orderBy(<N>.desc(), 'id').limit(3).select('id')""",
 }
 

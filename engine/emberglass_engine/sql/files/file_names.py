@@ -8,6 +8,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql.connect import proto
 
 from emberglass_engine.sql import plans
+from emberglass_engine.sql.files import table_names
 from emberglass_engine.sql.files.parquet_plans import TWIN
 from emberglass_engine.sql.files.scan import FILE_COLUMN, FileScan
 from emberglass_engine.sql.files.source import FORMAT, load_scan, save_scan
@@ -73,14 +74,29 @@ def _replace_in_text(message: Any, field: str) -> bool:
     return bool(calls)
 
 
+def input_files(_original: Any, frame: Any) -> list[str]:
+    """`DataFrame.inputFiles()`."""
+    session = frame.sparkSession
+    root = frame._plan.to_proto(session.client).root
+    table_names.in_plan(session, root)
+    names = filter(None, (_scan_name(relation, session) for relation in plans.relations_in(root)))
+    scans: list[Any] = [load_scan(session, name) for name in names]
+    return sorted({split.path.as_uri() for scan in scans if not scan.from_rdd for split in scan.splits})
+
+
+def _scan_name(relation: plans.Relation, session: Any) -> str | None:
+    source = relation.read.data_source
+    name: str | None = source.paths[0] if source.format == FORMAT else source.options.get(TWIN)
+    return name if name and isinstance(load_scan(session, name), FileScan) else None
+
+
 def _carry(relation: plans.Relation, session: Any) -> bool:
     kind, body = plans.kind_of(relation), plans.body_of(relation)
-    if kind == "read":
-        source = body.data_source
-        name = source.paths[0] if source.format == FORMAT else source.options.get(TWIN)
-        if name and isinstance(load_scan(session, name), FileScan):
-            source.CopyFrom(proto.Read.DataSource(format=FORMAT, paths=[_with_file_name(session, name)]))
-            return True
+    if name := _scan_name(relation, session):
+        body.data_source.CopyFrom(
+            proto.Read.DataSource(format=FORMAT, paths=[_with_file_name(session, name)])
+        )
+        return True
     if kind not in _PASSING:
         return False
     if kind == "drop" and list(body.column_names) == [FILE_COLUMN]:

@@ -14,7 +14,7 @@ from pyspark.sql.connect.readwriter import DataFrameReader, DataFrameWriter, Dat
 from emberglass_engine.api.rdd import RDD
 from emberglass_engine.errors import needs_real_spark, user_facing
 from emberglass_engine.sql.connected import ConnectedSession
-from emberglass_engine.sql.files import jdbc, statements, tables
+from emberglass_engine.sql.files import file_names, jdbc, statements, tables
 from emberglass_engine.sql.files.reader import FORMATS, Request, arrow_schema, format_name, parse_schema
 from emberglass_engine.sql.files.writer import output_folder, save_mode, write_files
 
@@ -32,6 +32,7 @@ def install() -> None:
         (DataFrameWriter, "saveAsTable", _save_as_table),
         (DataFrameWriter, "insertInto", _insert_into),
         (DataFrameWriterV2, "using", _using),
+        (DataFrame, "inputFiles", file_names.input_files),
         (Catalog, "createTable", _create_table),
         (ConnectedSession, "sql", _sql),
     ]:

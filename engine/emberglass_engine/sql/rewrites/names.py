@@ -77,6 +77,7 @@ _DEFAULTS = {
     **dict.fromkeys(("lag", "lead"), (3, ["1", "NULL"])),
     **dict.fromkeys(("listagg", "string_agg"), (2, ["NULL"])),
     "months_between": (3, ["true"]),
+    "mask": (5, ["X", "x", "n", "NULL"]),
     "overlay": (4, ["-1"]),
     "regexp_instr": (3, ["0"]),
     "regexp_replace": (4, ["1"]),

@@ -11,6 +11,7 @@ from emberglass_engine.sql.plans import copy_of, inputs_of, kind_of, relations_i
 from emberglass_engine.sql.rewrites import messages, names, walk
 from emberglass_engine.sql.rewrites.catalog import catalog, is_rewriting, rewriting
 from emberglass_engine.sql.rewrites.inference import look_up
+from emberglass_engine.sql.rewrites.rules.aggregates import AGGREGATES
 from emberglass_engine.sql.rewrites.rules.refusals import refuse_relation
 from emberglass_engine.sql.rewrites.sort_keys import plannable
 from emberglass_engine.sql.rewrites.tree import Expr, alias, call
@@ -100,6 +101,8 @@ class _Relations:
             original = node = messages.read(message, scope)
             if aggregated:
                 node = _use_aggregated(node, [messages.read(each, scope) for each in aggregated], scope)
+            if kind == "aggregate" and node.op == "CAST" and node.args[0].op == "COLUMN":
+                node = alias(node, names.text_of(node))  # in a select, it would keep the column's name
             node = scope.expand_star_arguments(node).substitute(scope.unqualified_join_key)
             node = walk.rewrite_root(node, twins, is_shown=kind in _NAMES_ITS_COLUMNS)
             node = plannable(node) if kind == "sort" else node
@@ -133,7 +136,13 @@ def _use_aggregated(node: Expr, results: list[Expr], scope: "_Scope") -> Expr:
     """In `agg(sum("v")).orderBy(sum("v"))`, the second sum is the column that the first one made."""
     columns = {names.text_of(result): names.column_name(result) for result in results}
 
+    outputs = {name.lower() for name in columns.values() if name}
+
     def as_column(part: Expr) -> Expr | None:
+        inside = list(part.walk())
+        is_of_outputs = any(each.op == "COLUMN" and each.detail[-1].lower() in outputs for each in inside)
+        if is_of_outputs and not any(each.op in AGGREGATES for each in inside):
+            return None
         name = columns.get(names.text_of(part)) if part.args and not part.op.isupper() else None
         return scope((name,), None) if name else None
 

@@ -179,13 +179,16 @@ def _depth(array: Expr) -> str:
     return "_".join(sorted({node.detail[0][-12:] for node in array.walk() if node.op == "VARIABLE"}))
 
 
-def once(value: Expr, body: Callable[[Expr], Expr]) -> Expr:
-    """`body(value)`, where the body may mention the value often, though it is random, a UDF or large."""
+def is_repeatable(value: Expr) -> bool:
+    """Not if it is random, calls a UDF or is large."""
     nodes = list(value.walk())
     unrepeatable = RANDOM | catalog().user_functions | {"UDF"}
-    if len(nodes) <= _LARGEST_REPEATED and not any(node.op in unrepeatable for node in nodes):
-        return body(value)
-    if value.type is None:
+    return len(nodes) <= _LARGEST_REPEATED and not any(node.op in unrepeatable for node in nodes)
+
+
+def once(value: Expr, body: Callable[[Expr], Expr]) -> Expr:
+    """`body(value)`, with the value computed once however often the body mentions it."""
+    if is_repeatable(value) or value.type is None:
         return body(value)
     # Sail would evaluate `results[0]` four times.
     return call("get", for_each(call("array", value).typed(T.ArrayType(value.type)), body), 0)

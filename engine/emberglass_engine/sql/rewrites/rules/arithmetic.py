@@ -18,6 +18,7 @@ from emberglass_engine.sql.rewrites.tree import (
     STRING,
     Expr,
     call,
+    is_repeatable,
     lit,
     null,
     once,
@@ -173,9 +174,9 @@ def _null_over_zero(node: Expr) -> Expr:
     """A null divided by zero is null, and no error."""
     left, right = node.args
     is_constant = [all(part.op in ("LITERAL", "CAST") for part in side.walk()) for side in node.args]
-    if node.op in "+-*" or any(is_constant) or left.op == "count":
+    if node.op in "+-*" or any(is_constant) or left.op == "count" or not is_repeatable(left):
         return node
-    return once(left, lambda x: node.with_args(x, when(call("isnotnull", x), right)))
+    return node.with_args(left, when(call("isnotnull", left), right))
 
 
 @rule("log2")

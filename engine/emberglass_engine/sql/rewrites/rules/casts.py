@@ -67,6 +67,8 @@ def cast(node: Expr, value: Expr) -> Expr | None:
         return call("div", seconds, _SECONDS_IN[source.endField]).cast(to)
     if source == TIMESTAMP and isinstance(to, T.TimestampNTZType):
         return call("from_utc_timestamp", value, call("current_timezone")).cast(to)
+    if source == STRING and isinstance(to, T.DecimalType):
+        return once(value, lambda x: _decimal_of_text(x, to, or_null or not catalog().ansi)).typed(to)
     if source == STRING and isinstance(to, T.NumericType) and not catalog().ansi and type(to) not in BITS:
         return value.cast(to, or_null=True)
     if source == STRING and to == BOOLEAN and (or_null or not catalog().ansi):
@@ -88,8 +90,14 @@ def _decimal_of_double(x: Expr, to: T.DecimalType, or_null: bool) -> Expr:
     """Spark rounds a double's printed digits, so 1.005 becomes 1.01."""
     size = call("abs", x)
     prints_plainly = (size >= 1e-5) & (size < 1e16)
-    from_text = x.cast(STRING).cast(to, or_null=or_null)
+    from_text = call("coalesce", x.cast(STRING).cast(to, or_null=True), x.cast(to, or_null=or_null))
     return when(prints_plainly, from_text, size < float("inf"), x.cast(to, or_null=or_null), null(to))
+
+
+def _decimal_of_text(x: Expr, to: T.DecimalType, or_null: bool) -> Expr:
+    """Sail reads 1.0E7 only as a double."""
+    number = x.cast(DOUBLE, or_null=or_null).cast(to, or_null=or_null)
+    return call("coalesce", x.cast(to, or_null=True), number)
 
 
 def _text(value: Expr) -> Expr | None:

@@ -186,7 +186,9 @@ def _number_computed_keys(select: Any) -> None:
         return
     selected = [generate(item.unalias()) for item in select.expressions]
     keys = [] if not group or group.find(exp.Rollup, exp.Cube, exp.GroupingSets) else list(group.expressions)
-    for key in [*keys, *(ordered.this for ordered in (order.expressions if order else ()))]:
+    aliases = _aliased(select.expressions)
+    keys += [each.this for each in (order.expressions if order else ()) if not _alias_uses(each, aliases)]
+    for key in keys:
         if key.find(exp.Anonymous, exp.Cast, exp.DPipe, exp.RegexpLike) and generate(key) in selected:
             key.replace(exp.Literal.number(selected.index(generate(key)) + 1))
 
@@ -197,13 +199,13 @@ def _select_sort_keys(scope: "Scope") -> None:
     if order is None:
         return
     items = select.expressions
-    selected = [generate(item.unalias()).lower() for item in items]
+    selected = [generate(item.unalias()) for item in items]
     has_star = any(item.is_star for item in items)
     missing = []
     for key in [ordered.this for ordered in order.expressions]:
         is_computed = _aggregates(key) or _own(key, exp.Window)
-        if is_computed and not has_star and generate(key).lower() in selected:
-            key.replace(exp.Literal.number(selected.index(generate(key).lower()) + 1))
+        if is_computed and not has_star and generate(key) in selected:
+            key.replace(exp.Literal.number(selected.index(generate(key)) + 1))
         elif is_computed:
             missing.append(key)
     names = [scope.name_of(item) for item in items]

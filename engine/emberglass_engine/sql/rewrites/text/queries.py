@@ -122,7 +122,8 @@ class Scope:
         clauses.spell_out(self)
         for item in list(select.expressions):
             result = self._rewrite(item, self, is_selected=True)
-            self._results[item.alias_or_name.lower()] = select.meta["result"] = result
+            self._results[item.alias_or_name.lower()] = result
+            select.meta["find_type"] = lambda result=result: result.type
         for condition in self._conditions():
             self._rewrite(condition, self)
         for key in self._keys():
@@ -221,5 +222,5 @@ class Scope:
 
 
 def _subquery_type(subquery: Any) -> T.DataType | None:
-    result: Expr | None = subquery.unnest().meta.get("result")
-    return result.type if result else None
+    find_type: Callable[[], T.DataType | None] = subquery.unnest().meta.get("find_type", lambda: None)
+    return find_type()
