@@ -4,7 +4,7 @@ from emberglass.views import MIME
 
 TIMINGS = {
     r"CPU times: .*": "CPU times: TIME",
-    r"(Wall time|Worker CPU time): (\d+ ?min )?<?[\d.]+ ?\w+": r"\1: TIME",
+    r"(Wall time|Worker CPU time): (\d+ ?min )?<?[\d.e+]+ ?\w+": r"\1: TIME",
     r"Parallel speed-up: .*": "Parallel speed-up: TIME",
     r"[\d.]+ (seconds|times as fast)": r"TIME \1",
 }

@@ -119,6 +119,24 @@ def test_a_blank_lets_a_notebook_go_on_but_earns_nothing_from_other_graders(caps
     assert homework.grade("double", lambda x: 1 / 0) == ("error", "ZeroDivisionError: division by zero")
 
 
+def test_a_failure_says_when_the_card_is_of_another_input(sc):
+    homework = checks.Exercises()
+
+    @homework.add
+    def size(answer):
+        for records in ([1], [1, 2]):
+            checks.expect_value(checks.run(answer, checks.rdd(records)), len(records))
+
+    def feedback(answer):
+        answer.__name__ = "size"
+        with pytest.raises(AssertionError) as failure:
+            homework.check(answer)
+        return "".join(failure.value._render_traceback_())
+
+    assert "This was a later one" in feedback(lambda rdd: rdd.sum())
+    assert "later" not in feedback(lambda rdd: -rdd.sum())
+
+
 def test_predictions_are_answered_by_the_run(sc, capsys):
     with checks.predict(stages=2, tasks=3, shuffled_records=...):
         totals(sc.parallelize(PAIRS, 2)).collect()

@@ -1,5 +1,6 @@
 import shutil
 
+import nbformat
 import pytest
 
 from emberglass.cli import main
@@ -39,6 +40,19 @@ def test_an_upgrade_replaces_only_what_the_student_has_not_touched(folder, shipp
         install_course(folder)
         assert [(folder / name).read_text() for name in (TOUR, SECOND)] == ["my work", version]
         assert "emberglass restore 1" in capsys.readouterr().err
+
+
+def test_a_lesson_that_was_only_opened_is_upgraded_but_not_one_that_was_run(folder, shipped):
+    for name in (TOUR, SECOND):
+        notebook = nbformat.read(folder / name, 4)
+        notebook.metadata.kernelspec.display_name = "Python 3 (Emberglass)"
+        notebook.metadata.language_info.version = "3.12.1"
+        if name == TOUR:
+            notebook.cells[1].execution_count = 1
+        nbformat.write(notebook, folder / name)
+        (shipped / name).write_text("newer")
+    install_course(folder)
+    assert [(folder / name).read_text() == "newer" for name in (TOUR, SECOND)] == [False, True]
 
 
 @pytest.mark.parametrize("manifest", [None, "", "[1]", '{"format": 9}', '{"files": 3}'])

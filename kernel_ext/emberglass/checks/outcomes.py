@@ -10,7 +10,7 @@ class CheckFailed(AssertionError):
         super().__init__(f"{saw}\nHint: {hint}" if hint else saw)
 
     def _render_traceback_(self) -> list[str]:
-        return [f"Not yet. {self}"]
+        return [f"Not yet. {self}", *getattr(self, "__notes__", ())]
 
 
 class NotAttempted(CheckFailed):

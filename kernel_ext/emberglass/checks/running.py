@@ -24,7 +24,7 @@ _short = reprlib.Repr()
 _short.maxlist = _short.maxdict = _short.maxset = 12
 _short.maxstring = _short.maxother = 70
 _descriptions: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
-_after_first_run: ContextVar[ExitStack | None] = ContextVar("after_first_run", default=None)
+_on_run: ContextVar[Callable[["Run"], None] | None] = ContextVar("on_run", default=None)
 
 
 @dataclass
@@ -91,20 +91,31 @@ def run(function: Callable[..., Any], *arguments: Any) -> Run:
             raise NotAttempted("Not attempted: the function still returns `...`.")
         kind = _kind_of(returned)
         result = returned if kind == "value" else returned.collect()
-    if stack := _after_first_run.get():
-        stack.enter_context(cells.without_card())
     own, every = ([job for job in jobs if not job.label] for jobs in (recorded[:own_jobs], recorded))
-    return Run(
-        given, returned, kind, result, own, every, [start.action for start in starts if not start.label]
-    )
+    actions = [start.action for start in starts if not start.label]
+    done = Run(given, returned, kind, result, own, every, actions)
+    if on_run := _on_run.get():
+        on_run(done)
+    return done
 
 
 @contextmanager
 def card_of_first_run() -> Iterator[None]:
     """A check may try many inputs. The student's card shows the first, which is the simplest."""
+    runs: list[Run] = []
     with ExitStack() as stack:
-        stack.callback(_after_first_run.reset, _after_first_run.set(stack))
-        yield
+
+        def on_run(done: Run) -> None:
+            runs.append(done)
+            stack.enter_context(cells.without_card())
+
+        stack.callback(_on_run.reset, _on_run.set(on_run))
+        try:
+            yield
+        except CheckFailed as failure:
+            if len(runs) > 1 and runs[0].jobs:
+                failure.add_note("(The card shows the first of the check's tests. This was a later one.)")
+            raise
 
 
 def _kind_of(value: object) -> Kind:

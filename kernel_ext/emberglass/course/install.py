@@ -1,13 +1,14 @@
 """The student's own copy of the course.
 
-A hidden file in the folder notes what we put there. A lesson is replaced by a newer one only while it is,
-byte for byte, what we wrote; anything else is the student's work.
+A hidden file in the folder notes what we put there. A lesson is replaced by a newer one only while it is
+what we wrote; anything else, a saved output too, is the student's work.
 """
 
 import hashlib
 import json
 import os
 import sys
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -65,6 +66,11 @@ def _unused(dir: Path, stem: str) -> Path:
 
 
 def _digest(content: bytes) -> str:
+    """Blind to the kernel's details, which JupyterLab saves into any notebook that is merely opened."""
+    with suppress(ValueError, LookupError, TypeError):
+        notebook = json.loads(content)
+        notebook["metadata"] |= {"kernelspec": None, "language_info": None}
+        content = json.dumps(notebook, sort_keys=True).encode()
     return hashlib.sha256(content).hexdigest()
 
 
