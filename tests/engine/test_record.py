@@ -168,3 +168,9 @@ def test_looking_leaves_no_trace(sc):
     scale[0] = 10
     assert scaled.collect() == [(0, 60)]
     assert (calls.value, history.jobs[-1].cache_hits) == (4, 0)
+
+
+def test_a_partition_that_is_read_twice_has_a_trail_both_times(sc):
+    pairs = sc.parallelize([(1, "a"), (2, "b")], 1).partitionBy(1)
+    job = record_of(pairs.join(pairs).collect)
+    assert sources_by_result(job) == {"(1, ('a', 'a'))": {"(1, 'a')"}, "(2, ('b', 'b'))": {"(2, 'b')"}}

@@ -97,14 +97,15 @@ class Broadcast(Generic[T]):
 
 def create(path: str, value: T, unload: Callable[[], None]) -> Broadcast[T]:
     variable: Broadcast[T] = Broadcast(path, unload)
-    variable._release = weakref.finalize(variable, _release, path, unload)
+    variable._release = weakref.finalize(variable, _release, path, unload, os.getpid())
     variable.dump(value, open(path, "wb"))  # noqa: SIM115
     return variable
 
 
-def _release(path: str, unload: Callable[[], None]) -> None:
-    unload()
-    _remove(path)
+def _release(path: str, unload: Callable[[], None], owner: int) -> None:
+    if os.getpid() == owner:  # and not a fork of it
+        unload()
+        _remove(path)
 
 
 def _remove(path: str) -> None:

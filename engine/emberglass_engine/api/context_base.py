@@ -114,12 +114,20 @@ class ContextBase:
                 for callback in self._on_stop:
                     callback()
             finally:
-                self._runner.backend.stop()
-                sys.path[:] = [entry for entry in sys.path if not str(entry).startswith(str(self._scratch))]
+                # First, so that an interrupt cannot leave getOrCreate() with a stopped context.
                 ContextBase._active_spark_context = partitioner.ask_worker = state.files_folder = None
-                bus.post(events.ContextStopped(time.time()))
+                sys.path[:] = [entry for entry in sys.path if not str(entry).startswith(str(self._scratch))]
+                try:
+                    self._runner.backend.stop()
+                finally:
+                    bus.post(events.ContextStopped(time.time()))
 
     def _check_running(self) -> None:
+        if os.getpid() != self._pid:
+            raise PySparkRuntimeError(
+                "A SparkContext works only in the process that made it, and this is a forked one. "
+                "To run jobs side by side, use threads, such as multiprocessing.pool.ThreadPool."
+            )
         if not self._running:
             raise PySparkRuntimeError(
                 "This SparkContext was stopped, and its RDDs went with it. "

@@ -21,6 +21,13 @@ from emberglass_engine.settings import Settings
 from emberglass_engine.worker import routines
 
 
+def _working_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return os.curdir  # it was deleted, which a job that reads no file need not mind
+
+
 class LocalProperties(threading.local):
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
@@ -52,12 +59,13 @@ class JobRunner:
         self.backend.post(JobsAborted(which, JobFailure("cancelled", why)))
 
     def _await(self, job: Job) -> list[list[Any]]:
-        waiter = JobWaiter(os.getcwd(), self._noticed)
+        waiter = JobWaiter(_working_folder(), self._noticed)
         try:
             self.backend.submit(job, waiter)
             failure = waiter.wait()
-        except BaseException:
-            self.cancel(lambda other: other is job, "by an interrupt")
+        except BaseException as error:
+            why = f"by {error!r} on the driver" if isinstance(error, Exception) else "by an interrupt"
+            self.cancel(lambda other: other is job, why)
             waiter.wait_for_end(1.0)
             raise
         if failure:

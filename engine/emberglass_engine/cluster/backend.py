@@ -47,6 +47,7 @@ class Backend:
         self._failed_starts = 0
         self._announced = self._stopped = False
         self._broken: JobFailure | None = None
+        self._pid = os.getpid()
         self._thread = threading.Thread(target=self._loop, name="emberglass-scheduler", daemon=True)
 
     def start(self) -> None:
@@ -78,9 +79,11 @@ class Backend:
 
     def stop(self) -> None:
         def shut_down() -> None:
-            self._abort_all(_STOPPED)
-            self._stopped = True
-            self.pool.close()
+            try:
+                self._abort_all(_STOPPED)
+            finally:
+                self._stopped = True
+                self.pool.close()
 
         self.call(shut_down)
 
@@ -90,7 +93,7 @@ class Backend:
 
     def _ask(self, function: Callable[[], None], otherwise: Callable[[], None]) -> None:
         self.post(lambda: otherwise() if self._stopped else function())
-        if self._stopped:
+        if self._stopped or os.getpid() != self._pid:  # a fork has no loop to answer it
             otherwise()
 
     def _loop(self) -> None:
@@ -207,6 +210,7 @@ class Backend:
         return StageSetup(
             # Parents come first, so pickle never has to recurse along the lineage.
             pickle.dumps((stage.rdds, stage.shuffle), pickle.HIGHEST_PROTOCOL),
+            len(stage.info.steps),
             self._waiters[job].environment,
             job.properties,
             first,

@@ -15,6 +15,11 @@ from emberglass_engine.settings import Settings
 from emberglass_engine.worker.protocol import WorkerSetup
 
 
+def _can_hold_sockets(folder: Path) -> bool:
+    """A socket's whole path is limited to about 100 bytes."""
+    return len(os.fsencode(folder)) <= 68
+
+
 class WorkerPool:
     def __init__(self, settings: Settings, post: Callable[[FromWorker], None]) -> None:
         self._settings, self._post = settings, post
@@ -23,8 +28,10 @@ class WorkerPool:
         if settings.local_dir:
             os.makedirs(settings.local_dir, exist_ok=True)
         self.scratch = Path(tempfile.mkdtemp(prefix="emberglass-", dir=settings.local_dir)).absolute()
-        # A socket's path must be short, which the user's spark.local.dir may not be.
-        self._sockets = Path(tempfile.mkdtemp(prefix="emberglass-")) if settings.local_dir else self.scratch
+        self._sockets = self.scratch
+        if sys.platform != "win32" and (settings.local_dir or not _can_hold_sockets(self.scratch.parent)):
+            parent = None if _can_hold_sockets(Path(tempfile.gettempdir())) else "/tmp"
+            self._sockets = Path(tempfile.mkdtemp(prefix="emberglass-", dir=parent))
         self.files = self.scratch / "files"
         self.files.mkdir()
         self.janitor = Janitor()

@@ -99,7 +99,7 @@ def _run_partition(
         result: Iterable[Any] = (
             function(records) if kind in ("partition", "gathering") else function(meter.partition, records)
         )
-        return meter.wrap(iter(result)), meter
+        return meter.wrap(task.closing(iter(result))), meter
     except Exception as error:
         blame(error, step_id, function=function, kind=kind)
         raise

@@ -219,8 +219,10 @@ class DAGScheduler:
 
     def _on_task_finished(self, worker: str, report: TaskReport) -> None:
         task = self.tasks.busy.pop(worker)
+        # A task that was stopped, or lost its input, may have cached only part of a partition.
+        cut_short = task is None or (report.failure is not None and report.failure.kind == "fetch")
         for block in report.blocks:
-            self._on_block_report(worker, block, killed=task is None)
+            self._on_block_report(worker, block, cut_short)
         if task is None:
             if report.map_status:
                 self._out.append(m.RemoveFiles([report.map_status.path]))
@@ -306,10 +308,10 @@ class DAGScheduler:
                 self._retry(task, max(MAX_ATTEMPTS, self._max_failures), JobFailure("worker_died", reason))
         self._reconsider()
 
-    def _on_block_report(self, worker: str, report: BlockReport, killed: bool) -> None:
+    def _on_block_report(self, worker: str, report: BlockReport, cut_short: bool) -> None:
         holder = self.blocks.holder(*report.block)
         wanted = self.blocks.is_expected(report.block[0]) and holder in (None, worker)
-        if wanted and not (killed and holder is None):
+        if wanted and not (cut_short and holder is None):
             self._update_block(worker, report)
         elif report.change == "stored":
             # It was unpersisted meanwhile, another worker was first, or its task no longer counts.

@@ -27,7 +27,7 @@ class Marks:
 
     def by_key(self, aggregator: Aggregator) -> Trail:
         """A result comes from records with its key; the aggregator knows which of them."""
-        if not self.known:
+        if not self.known or any(mark is None for _, mark in self._marked):
             return hidden
         origins: dict[Any, list[list[RecordId]]] = defaultdict(lambda: [[] for _ in range(aggregator.sides)])
         for record_id, (side, key) in self._marked:

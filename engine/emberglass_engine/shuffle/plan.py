@@ -80,9 +80,12 @@ class AggregateByKey(ShufflePlan):
 
     def _aggregate(self, rdd: RDD, partition: int, task: Task, keys: list[Any]) -> Iterator[Block]:
         def note_key(side: int, record: Any) -> None:
-            # A record that is not a pair is for the aggregator to report.
-            pair = self.aggregator.takes_pairs and isinstance(record, tuple | list | str) and record
-            keys.append((side, record[0] if pair else record))
+            if not self.aggregator.takes_pairs:
+                keys.append((side, record))
+            elif isinstance(record, tuple | list | str) and record:
+                keys.append((side, record[0]))
+            else:
+                keys.append(None)  # looking into it might use it up
 
         sides: Iterable[tuple[int, Iterator[Any]]]
         if self.aggregator.sides > 1:

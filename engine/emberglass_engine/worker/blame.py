@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from emberglass_engine.worker import state
+
 NO_RECORD: Any = object()
 
 
@@ -31,6 +33,9 @@ class FetchFailed(BaseException):
         self, map_output: tuple[int, str] | None = None, block: tuple[int, int] | None = None
     ) -> None:
         self.map_output, self.block = map_output, block
+        # A bare `except` may swallow it, and the task would seem to have read all of its input.
+        if state.task:
+            state.task.lost_input = state.task.lost_input or self
 
 
 def blame_of(error: BaseException) -> Blame:

@@ -80,11 +80,8 @@ class BlockStore:
             self._reports.append(BlockReport(block_id, "stored", size * fits, block.size * (not fits)))
         return block
 
-    def drop(self, rdd_id: int, partition: int | None) -> None:
-        for block_id in [
-            key for key in list(self._blocks) if key[0] == rdd_id and partition in (None, key[1])
-        ]:
-            block = self._blocks.pop(block_id)
+    def drop(self, block_id: BlockId) -> None:
+        if block := self._blocks.pop(block_id, None):
             if block.batches is None:
                 with suppress(FileNotFoundError):
                     os.remove(block.path)

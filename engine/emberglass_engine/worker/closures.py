@@ -63,27 +63,44 @@ def _size(value: Any) -> int:
 
 class Closures:
     def __init__(self) -> None:
-        self.functions: list[tuple[int, Any]] = []
-        self._before: dict[CapturedVariable, tuple[Any, int, tuple[Any, ...]]] = {}
+        self._functions: dict[int, tuple[Any, ...]] = {}  # by step, as is what their variables held
+        self._before: dict[int, dict[tuple[str, FunctionType], tuple[Any, int, tuple[Any, ...]]]] = {}
+        self._changed: dict[CapturedVariable, None] = {}
 
-    def watch(self, step: int, function: Any) -> None:
-        self.functions.append((step, function))
-        for name, value, _ in variables_of(function):
-            self._before[CapturedVariable(name, step)] = value, _size(value), _contents(value)
+    @property
+    def functions(self) -> list[tuple[int, Any]]:
+        return [(step, function) for step, functions in self._functions.items() for function in functions]
+
+    def watch(self, step: int, *functions: Any) -> None:
+        """A task that reads several partitions has new copies for each, and lets go of those before."""
+        self._compare(step)
+        self._functions[step] = functions
+        self._before[step] = {
+            (name, user): (value, _size(value), _contents(value))
+            for function in functions
+            for name, value, user in variables_of(function)
+        }
 
     def changed(self) -> tuple[CapturedVariable, ...]:
-        changed: dict[CapturedVariable, None] = {}
-        for step, function in self.functions if self._before else ():
-            for name, value, _ in variables_of(function):
-                variable = CapturedVariable(name, step)
-                if variable in self._before:
-                    before, size, contents = self._before[variable]
+        for step in self._before:
+            self._compare(step)
+        return tuple(self._changed)
+
+    def variable_holding(self, value: Any) -> CapturedVariable | None:
+        for step, variables in self._before.items():
+            for (name, _), (held, _, _) in variables.items():
+                if held is value:
+                    return CapturedVariable(name, step)
+        return None
+
+    def _compare(self, step: int) -> None:
+        variables = self._before.get(step, {})
+        for function in self._functions[step] if variables else ():
+            for name, value, user in variables_of(function):
+                if (name, user) in variables:
+                    before, size, contents = variables[name, user]
                     same = (
                         value is before and _size(value) == size and all(map(is_, _contents(value), contents))
                     )
                     if not same:
-                        changed[variable] = None
-        return tuple(changed)
-
-    def variable_holding(self, value: Any) -> CapturedVariable | None:
-        return next((variable for variable, (held, _, _) in self._before.items() if held is value), None)
+                        self._changed[CapturedVariable(name, step)] = None

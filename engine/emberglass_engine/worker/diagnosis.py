@@ -72,6 +72,8 @@ def _advice(error: BaseException, blame: Blame, in_user_code: bool) -> str | Non
         return "The disk is full. Free some space; spark.local.dir moves shuffle and cache files elsewhere."
     if isinstance(error, MemoryError):
         return "The worker ran out of memory. More partitions make each task smaller."
+    if isinstance(error, RecursionError):
+        return "A function calls itself too deeply, or the lineage is very long: checkpoint() cuts it short."
     if isinstance(error, ModuleNotFoundError):
         return "Workers import for themselves. Install it, put it beside your program, or sc.addPyFile() it."
     if "VALUE_NOT_ACCESSIBLE" in message:
@@ -112,7 +114,10 @@ def _advice_on_shape(message: str, blame: Blame) -> str | None:
 
 
 def _is_pair(record: Any) -> bool:
-    return hasattr(record, "__len__") and not isinstance(record, str | dict) and len(record) == 2
+    try:
+        return not isinstance(record, str | dict) and len(record) == 2
+    except Exception:
+        return False
 
 
 def _accepts(function: Any, count: int) -> bool:

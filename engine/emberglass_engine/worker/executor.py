@@ -28,7 +28,9 @@ from emberglass_engine.worker.protocol import (
 )
 from emberglass_engine.worker.task import Task
 
-_RECURSION_LIMIT = 20_000  # an iterator calls its parent's, all the way up a long lineage
+# An iterator calls its parent's, all the way up a long lineage. But under a limit that is always high,
+# a function that recurses without end can crash the process instead of raising an error.
+_RECURSION_LIMIT, _FRAMES_PER_STEP = 2000, 9
 # Tasks make millions of objects and few cycles; at the usual rate, collecting takes a third of the time.
 _BYTES_PER_UNCOLLECTED_OBJECT = 1000
 
@@ -53,12 +55,16 @@ class Executor:
             match self._receive():
                 case StageSetup() as stage:
                     self._imports.before_stage(stage.environment)
+                    needed = _RECURSION_LIMIT + _FRAMES_PER_STEP * stage.steps
+                    sys.setrecursionlimit(max(needed, sys.getrecursionlimit()))
                     rdds, shuffle = pickle.loads(stage.lineage)
                 case TaskSpec() as spec:
                     self._send(self._run(Task(spec, stage, self), rdds[-1], shuffle))
                     self._imports.after_task()
+                    # Its functions form cycles, which would keep each task's copy of a large variable.
+                    gc.collect(1)
                 case DropBlocks(rdd_id, partition):
-                    self.blocks.drop(rdd_id, partition)
+                    self.blocks.drop((rdd_id, partition))
                 case DropBroadcast(path):
                     state.broadcasts.pop(path, None)
 
@@ -107,14 +113,23 @@ def _profiled(task: Task, rdd: Any, shuffle: Any) -> TaskReport:
     return report._replace(profile=pickle.dumps(profiler.stats))
 
 
+def _disconnect(*pipes: IO[bytes]) -> None:
+    """For a task's forked child, which would garble the worker's messages, and hide its death."""
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+    with open(os.devnull, "r+b") as nowhere:
+        for pipe in pipes:
+            os.dup2(nowhere.fileno(), pipe.fileno(), inheritable=False)
+
+
 def main() -> None:
     # The pipes move off the standard streams, where native code or a child process would write into them.
     inbox, outbox = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=lambda: _disconnect(inbox, outbox))
     interrupts.listen()
     attach.activate("embedded")
-    sys.setrecursionlimit(_RECURSION_LIMIT)
     gc.freeze()
     try:
         Executor(inbox, outbox).serve()

@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 
 from emberglass_engine.callsite import is_library
+from emberglass_engine.worker import state
 from emberglass_engine.worker.protocol import Environment
 
 
@@ -18,16 +19,18 @@ class Imports:
     def before_stage(self, environment: Environment) -> None:
         if moved := environment != self._environment:
             sys.path[:] = environment.path
-            with suppress(OSError):
-                os.chdir(environment.working_folder)
             self._environment = environment
+        # Every time, since the folder may have been deleted and made again.
+        with suppress(OSError):
+            os.chdir(environment.working_folder)
         importlib.invalidate_caches()
-        if moved or any(_version(file) != version for file, version in self._own.values()):
+        if self._own and (moved or any(_version(file) != version for file, version in self._own.values())):
             # All of them go, since one may hold on to the functions of another.
             for name in self._own:
                 sys.modules.pop(name, None)
             self._seen -= self._own.keys()
             self._own.clear()
+            state.broadcasts.clear()  # their objects belong to the old classes
 
     def after_task(self) -> None:
         if len(sys.modules) == len(self._seen):

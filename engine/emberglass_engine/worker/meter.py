@@ -144,7 +144,7 @@ class Watch:
 
         def trail(position: int, record: Any) -> Origins:
             for rdd, partition in parts:
-                meter = self.meter_of(rdd, partition)
+                meter = self._first[rdd.step_id, partition]  # a self-join reads it twice
                 if position < len(meter.captured):
                     return (RecordId(meter.step, partition, position),)
                 if not meter.saw_all:

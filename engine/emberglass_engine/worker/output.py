@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from typing import IO
 
 MAX_LINES = 100  # per task
 MAX_LINE_LENGTH = 1000
@@ -22,6 +23,14 @@ class TaskOutput(io.TextIOBase):
 
     def fileno(self) -> int:
         return 2
+
+    @property
+    def buffer(self) -> IO[bytes]:
+        """Bytes go where native code's output does."""
+        return open(self.fileno(), "wb", buffering=0, closefd=False)
+
+    def reconfigure(self, **settings: object) -> None:
+        """A module may call this as it is imported. Lines travel as text, so nothing has to change."""
 
     def write(self, text: str, /) -> int:
         if self._lines >= MAX_LINES:

@@ -28,6 +28,7 @@ class StageSetup(NamedTuple):
     """Sent to a worker once, before its first task of a stage."""
 
     lineage: bytes  # the stage's RDDs, and the shuffle that it writes
+    steps: int  # how many those RDDs have
     environment: Environment
     properties: dict[str, str]
     first_records: int
@@ -76,7 +77,7 @@ class TaskSpec(NamedTuple):
 
 class DropBlocks(NamedTuple):
     rdd_id: int
-    partition: int | None = None
+    partition: int
 
 
 class DropBroadcast(NamedTuple):

@@ -5,12 +5,14 @@ A map task writes its records into a shuffle. A result task sends them to the dr
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import sys
 import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
 from emberglass_engine.events import AccumulatorUpdate, ShuffleWrite, TaskMetrics
@@ -39,8 +41,9 @@ class Task:
         self.cache = Cache(self)
         self.closures = Closures()
         self.startup_seconds = self.shuffle_read_seconds = self.shuffle_write_seconds = 0.0
-        self.shuffle_read_bytes = self.spilled_bytes = 0
-        self._iterators: list[Iterator[Any]] = []
+        self.shuffle_read_bytes = self.spilled_bytes = self._unpickled_bytes = 0
+        self.lost_input: FetchFailed | None = None
+        self._iterators: list[Generator[Any, Any, Any]] = []
         self._files: list[str] = []
         self._result: list[bytes] | None = None
         self._map_status: MapStatus | None = None
@@ -57,14 +60,15 @@ class Task:
                     self._compute(rdd, shuffle)
             finally:
                 interrupts.allowed = False
-        except TaskKilled:
+        except (TaskKilled, FetchFailed):
             failure = Failure("killed")
-        except FetchFailed as gone:
-            failure = Failure("fetch", missing_map_output=gone.map_output, missing_block=gone.block)
         except BaseException as error:
             from emberglass_engine.worker.diagnosis import diagnose
 
             failure = diagnose(error, self.closures)
+        interrupts.allowed = False  # again, in case the signal cut the `finally` short
+        if gone := self.lost_input:
+            failure = Failure("fetch", missing_map_output=gone.map_output, missing_block=gone.block)
         self._clean_up()
         metrics = self._metrics(time.perf_counter() - started, time.process_time() - cpu_started)
         report = TaskReport(self.spec.id, metrics, self.executor.blocks.take_reports(), failure)
@@ -80,6 +84,7 @@ class Task:
         else:
             with blaming(rdd.step_id):
                 self._result = self._collect(rdd.iterator(self.spec.partition, self))
+            self.close_iterators()
         if accumulators := _accumulators():
             self._accumulator_updates = dumps({key: each._value for key, each in accumulators.items()})
 
@@ -103,6 +108,11 @@ class Task:
 
     def unpickle(self, functions: bytes) -> Any:
         started = time.perf_counter()
+        # A coalesce or a cartesian loads a copy for each partition, and cycles keep the old ones.
+        if self._unpickled_bytes > self.memory.limit // 8:
+            self._unpickled_bytes = 0
+            gc.collect()
+        self._unpickled_bytes += len(functions)
         try:
             return pickle.loads(functions)
         finally:
@@ -110,19 +120,20 @@ class Task:
 
     def load_plan(self, pickled: bytes, step_id: int) -> ShufflePlan:
         plan: ShufflePlan = self.unpickle(pickled)
-        for function in plan.functions():
-            self.closures.watch(step_id, function)
+        self.closures.watch(step_id, *plan.functions())
         return plan
 
     def closing(self, records: Iterator[Any]) -> Iterator[Any]:
         """A loop hands in its counts as it ends, so one that take() leaves halfway has to be closed."""
-        self._iterators.append(records)
+        if isinstance(records, GeneratorType):
+            self._iterators.append(records)
         return records
 
     def close_iterators(self) -> None:
         while self._iterators:
-            if isinstance(records := self._iterators.pop(), Generator):
-                records.close()
+            # One that a thread of the user's is still running cannot be closed.
+            with suppress(Exception):
+                self._iterators.pop().close()
 
     def temporary_file(self) -> str:
         """A path that is deleted when the task ends, unless it is kept."""
