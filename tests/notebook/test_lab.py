@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.lab import running_lab, write_notebook
+from support.lab import Lab, running_lab, running_server, write_notebook
 
 pytestmark = pytest.mark.browser
 
@@ -149,18 +149,6 @@ def test_the_widgets_answer_their_controls(lab):
     lab.close_notebook()
 
 
-def test_in_any_other_jupyterlab_the_launcher_copies_the_course(lab):
-    def without_the_course_page(route):
-        response = route.fetch()
-        route.fulfill(response=response, body=response.text().replace("emberglassCourse", "unused"))
-
-    lab.page.route(re.compile(r"/lab\?token="), without_the_course_page, times=1)
-    lab.visit()
-    lab.command("emberglass:open-course")
-    front = lab.page.evaluate("window.jupyterapp.shell.currentWidget.context.path")
-    assert front == "emberglass-course/00-start-here.ipynb" and (lab.folder / front).exists()
-
-
 def test_notebook_7_has_the_cards_and_the_panel_finds_a_running_kernel(lab):
     lab.open_notebook("seven.ipynb", [GATED + "sc.range(3).count()", "gated('never').count()"])
     lab.run_cell(0)
@@ -174,3 +162,13 @@ def test_notebook_7_has_the_cards_and_the_panel_finds_a_running_kernel(lab):
     expect(card(lab, 1)).to_have_attribute("data-status", "running")
     panel.get_by_role("button", name="Cancel the running jobs").click()
     expect(card(lab, 1)).to_have_attribute("data-status", "cancelled")
+
+
+def test_a_server_without_the_course_copies_it_on_request(lab, tmp_path):
+    with running_server(tmp_path) as (url, token):
+        other = Lab(tmp_path, url, token, lab.page)
+        other.visit()
+        other.page.locator(".jp-LauncherCard:visible", has_text="Spark course").click()
+        expect(other.page.get_by_role("tab", name="00-start-here.ipynb")).to_be_visible()
+        other.page.goto("about:blank")
+    assert (tmp_path / "emberglass-course/00-start-here.ipynb").exists()

@@ -12,8 +12,7 @@ const FOLDER = "emberglass-course";
 /** In a JupyterLab that `emberglass lab` did not start, a short-lived kernel copies the course. */
 async function installCourse(app: JupyterFrontEnd): Promise<string> {
   const { serverSettings } = app.serviceManager;
-  // The path starts it in the server's root folder. It is kept from the kernel manager, whose polling may
-  // drop the connection to a kernel that is still starting.
+  // The path starts it in the server's root folder.
   const options = { name: "python3", path: "" };
   const model = await KernelAPI.startNew(options, serverSettings);
   const kernel = new KernelConnection({ model, serverSettings, handleComms: false });
