@@ -18,7 +18,8 @@ def program_for(engine: str, workload: Workload) -> Callable[[], Any] | None:
     if engine == "plain":
         return workload.plain
     if engine == "dask":
-        return workload.dask and (lambda: workload.dask and workload.dask(_dask_bag()))
+        program = workload.dask
+        return (lambda: program(_dask_bag())) if program else None
     if engine == "pysparkling":
         return (lambda: workload.spark(import_module(engine).Context())) if workload.sparkling else None
     return lambda: workload.spark(_session(engine) if workload.frames else _session(engine).sparkContext)
