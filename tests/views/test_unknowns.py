@@ -47,7 +47,7 @@ def test_cache_hits_are_labelled_as_inferred(jobs):
     assert "saved" not in view_of(card, "cache")["caption"]
     assert all("inferred" in box["flag"] for box in blocks_of(card, "cache", "grid")[0]["rows"][1]["boxes"])
     assert {box["flag"] for box in rows_of(card)[3]["boxes"]} == {"from cache (inferred)"}
-    assert "3 cache hits (inferred)" in words_in(card, "dag")
+    assert "3 hits (inferred)" in words_in(card, "dag")
 
 
 def test_an_executor_has_a_lane_per_core(jobs):

@@ -77,6 +77,9 @@ def hints_view(found: Sequence[Hint], cell_file: str | None) -> View:
 
 
 def _own_steps(stage: StageRecord) -> list[StepInfo]:
+    """None where real Spark planned the stage itself, as for a DataFrame: advice on RDDs would not fit."""
+    if any(step.call is not None and step.call < 0 for step in stage.info.steps):
+        return []
     return [step for step in stage.info.steps if not step.internal and not step.action]
 
 

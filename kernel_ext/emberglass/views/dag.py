@@ -165,7 +165,7 @@ def _node_detail(stage: Stage, step: StepInfo, spared: bool) -> tuple[str, str]:
         words = count(hits, "cache hit") if hits else count(misses, "cache miss", "cache misses")
         if hits and misses:
             words = f"{hits:,} hit, {misses:,} missed"
-        return words + " (inferred)" * stage.inferred, "good"
+        return f"{words.replace('cache ', '')} (inferred)" if stage.inferred else words, "good"
     if step.action:
         return "action", "muted"
     if step.internal:

@@ -35,7 +35,7 @@ def _sum(flows: Sequence[Flow] | Sequence[ShuffleWrite]) -> Flow:
 
 
 def shuffle_view(run: Run) -> View | None:
-    if len(run.stages) < 2:
+    if all(stage.info.shuffle_id is None for stage in run.stages):
         return None
     return {"id": "shuffle", "title": "Shuffle", "blocks": [*shuffle_blocks(run)], "caption": _caption(run)}
 
