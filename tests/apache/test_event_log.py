@@ -1,5 +1,6 @@
 """Saved logs, with no Java. record_logs.py has the program that wrote them."""
 
+import copy
 import gzip
 import json
 import tracemalloc
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 import zstandard
 
+from emberglass import views
 from emberglass.cli import main
 from emberglass_engine.apache.event_log import EventLogError, read_event_log
 
@@ -71,6 +73,18 @@ def test_skipped_stages_have_their_reason(jobs):
 def test_an_exchange_is_one_shuffle_in_both_of_its_jobs(jobs):
     assert jobs[7].stages[0].info.shuffle_id == jobs[8].stages[0].info.shuffle_id is not None
     assert [step.operation for step in jobs[7].steps.values()] == ["Range, HashAggregate", "Exchange"]
+
+
+def test_a_job_that_ends_in_a_shuffle_shows_it(jobs):
+    assert jobs[7].shuffles == 1
+    assert "6 records" in views.as_text(views.card_bundle([jobs[7]], expanded=True, view="shuffle"))
+
+
+def test_no_rdd_advice_for_a_partition_that_spark_chose(jobs):
+    job = copy.deepcopy(jobs[8])
+    (task,) = job.tasks
+    job.stages[-1].tasks_by_id[task.id] = task._replace(metrics=task.metrics._replace(run_seconds=60.0))
+    assert views.hints([job]) == []
 
 
 def test_retries_and_failures(jobs):

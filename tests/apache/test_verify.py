@@ -49,6 +49,8 @@ def verify(*arguments):
         (PLAIN, Outcome("✗ Wrong."), Outcome("? Cannot check."), ("differ", "", True)),
         (PLAIN, Outcome(jobs=["count(): 2 tasks"]), Outcome(jobs=["count(): 3 tasks"]), ("", "differ", True)),
         (PLAIN, Outcome(dataframes=True), Outcome(jobs=["show(): 1 tasks"]), ("", "DataFrames", False)),
+        (PLAIN, Outcome(), None, ("not run", "", True)),
+        (PLAIN, None, None, ("not run", "", False)),
         (PLAIN, Outcome(), Outcome(error=DIVIDED), ("one fails", "", True)),
         (PLAIN, Outcome(error=DIVIDED), Outcome(error=DIVIDED), ("both fail", "", True)),
         (MAY_FAIL, Outcome(error=DIVIDED), Outcome(error=DIVIDED + "\nmore"), ("both fail", "", False)),

@@ -76,7 +76,7 @@ def _is_stopped(receiver: Any) -> bool:
 def _retell(error: Exception, kind: type[PySparkException], name: str, message: str, original: str) -> None:
     if not isinstance(error, PySparkException):
         PySparkException.__init__(error, message)  # type: ignore[arg-type]
-    bases = (type(error),) if isinstance(error, kind) else (type(error), kind)
+    bases: tuple[type, ...] = (type(error),) if isinstance(error, kind) else (type(error), kind)
     error.__class__ = _short_class(name, bases)
     vars(error).update(short_message=message, spark_message=original)
     error.__traceback__ = None
@@ -122,8 +122,9 @@ def _task_error(python: PythonFailure, call: Call | None) -> str:
 
 
 def _step_at(stage: StageRecord, frames: tuple[Frame, ...]) -> StepInfo | None:
-    """The step whose line holds the function that failed, if only one can be meant."""
-    steps = [step for step in stage.info.steps if step.site and step.parents]
-    places = {(frame.file, frame.line) for frame in frames[:1]}
-    found = [step for step in steps if step.site and step.site[:2] in places and "lambda" in step.site.code]
-    return found[0] if len(found) == 1 else None
+    """The step that was given the function which failed, if that is the only lambda on its line."""
+    for step in stage.info.steps if frames and frames[0].function == "<lambda>" else ():
+        code = step.site.code if step.site and step.site[:2] == frames[0][:2] else ""
+        if code.count("lambda") == 1 and f".{step.operation}(lambda" in code:
+            return step
+    return None

@@ -36,7 +36,10 @@ def compare(cell: Cell, ours: Outcome | None, theirs: Outcome | None) -> Verdict
     if ours is None or theirs is None:
         if EMBEDDED_ONLY in cell.tags and ours and ours.error and MAY_FAIL not in cell.tags:
             return Verdict(cell, "fails", "", (_lines(ours), ["(not run)"]))
-        return Verdict(cell, "embedded only" if EMBEDDED_ONLY in cell.tags else "not run", "")
+        if EMBEDDED_ONLY in cell.tags:
+            return Verdict(cell, "embedded only", "")
+        ran = ["(ran)" if ours else "(not run)"], ["(ran)" if theirs else "(not run)"]
+        return Verdict(cell, "not run", "", ran if ours or theirs else None)
     sides = _lines(ours), _lines(theirs)
     if bool(ours.error) != bool(theirs.error):
         return Verdict(cell, "one fails", "", sides)

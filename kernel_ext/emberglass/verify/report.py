@@ -6,7 +6,6 @@ from itertools import zip_longest
 from emberglass.verify.compare import Verdict
 from emberglass.views.wording import clip, count
 
-ENGINE_NAMES = {"embedded": "the embedded engine", "spark": "Apache Spark"}
 _SHOWN_DIFFERENCES, _WIDTH = 3, 90
 
 
@@ -49,6 +48,7 @@ def _summary(verdicts: Sequence[Verdict]) -> Iterator[str]:
         yield f"{count(failing, noun)} did not succeed on either engine."
     if not differing and not failing:
         rest = f" The other {left_out} could not be compared." if left_out else ""
-        yield f"The engines agree on {'' if left_out else 'all '}{count(len(verdicts) - left_out, noun)}.{rest}"
+        agreed = count(len(verdicts) - left_out, noun)
+        yield f"The engines agree on {agreed if left_out else f'all {agreed}'}.{rest}"
     if any(verdict.stages == "DataFrames" for verdict in verdicts):
         yield "Stages of DataFrames are not compared: on the embedded engine they are Sail's."

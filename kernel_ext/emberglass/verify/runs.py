@@ -153,6 +153,7 @@ class Program:
         client = NotebookClient(
             nbformat.v4.new_notebook(cells=code), km=manager, allow_errors=True, startup_timeout=300
         )
+        client.iopub_timeout = 300  # after which output that is still on its way would be dropped
         client.extra_arguments = [f"--ext={probe.__name__}"]
         died = False
         try:
@@ -161,12 +162,15 @@ class Program:
             died = True
         reports, outcomes = _read_report(report), list[Outcome | None]()
         for cell in code:
+            facts = reports.get(cell.execution_count, {})
+            # A dying kernel may not even get to say that it had begun the cell.
+            if died and cell.source and not facts:
+                outcomes.append(Outcome(error="The kernel died."))
+                return outcomes + [None] * (len(code) - len(outcomes))
             if cell.execution_count is None:
                 outcomes.append(None)
                 continue
-            facts = reports.get(cell.execution_count, {})
             errors = [f"{out.ename}: {out.evalue}" for out in cell.outputs if out.output_type == "error"]
-            errors += ["The kernel died."] if died and not facts else []
             text = "".join(map(_text_of, cell.outputs))
             outcomes.append(
                 Outcome(text, next(iter(errors), None), facts.get("jobs", []), facts.get("dataframes", False))

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     for missing in sorted(set(args.job or ()) - set(numbers)):
         raise CommandError(f"there is no job {missing}. The log has jobs {min(numbers)} to {max(numbers)}.")
     jobs = [job for job in application.jobs if not args.job or job.id in args.job]
-    scene = jobs_scene(jobs, Options(), expanded=True, view="dag")
+    scene = jobs_scene(jobs, Options(), expanded=True)
     scene["title"] = clip(application.name, 80)
     if len(scene["pages"]) < len(jobs):
         notes.append(f"The page opens {len(scene['pages'])} of them in full. Choose others with --job N.")

@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from emberglass.magics.tables import ENGINE_NAMES
     from emberglass.verify import report
     from emberglass.verify.compare import compare
     from emberglass.verify.runs import CannotVerify, Program
@@ -40,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
             folders = program.copy_for_each_engine(args.keep or Path(scratch, "runs"))
             runs = []
             for engine, folder in folders.items():
-                print(f"Running {args.program.name} on {report.ENGINE_NAMES[engine]}...", flush=True)
+                print(f"Running {args.program.name} on {ENGINE_NAMES[engine]}...", flush=True)
                 runs.append(program.run(engine, folder, Path(scratch)))
     except (CannotVerify, EngineChoiceError) as error:
         raise CommandError(error) from None
