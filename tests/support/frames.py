@@ -84,7 +84,10 @@ def run(spark, code):
                 answer["value"] = value.answer if isinstance(value, unordered) else plain(value)
         except Exception as error:
             answer["error"] = type(error).__name__
-            answer["message"] = str(error).strip().replace(folder, "HERE")[:300]
+            message = str(error).strip().replace(folder, "HERE")
+            answer["message"] = message.replace(sys.prefix, "PYTHON").replace(
+                str(Path(__file__).parents[2]), "PROJECT"
+            )[:300]
     if printed.getvalue():
         answer["printed"] = printed.getvalue().replace(folder, "HERE")
     return answer
