@@ -7,8 +7,9 @@ from support import docstrings
 REASONS = {
     "the plan is Sail's": "DataFrame.cache DataFrame.persist DataFrame.explain DataFrame.hint",
     "a double's last digit": "DataFrame.describe DataFrame.summary corr cosh exp log2",
-    "an order that Spark does not promise": "DataFrame.distinct DataFrame.join max",
+    "an order that Spark does not promise": "DataFrame.distinct DataFrame.join max median min",
     "a seeded draw": "DataFrame.randomSplit DataFrame.sampleBy DataFrameStatFunctions.sampleBy shuffle uuid",
+    "a seeded draw with replacement": "DataFrame.sample",
     "exact, where Spark estimates": "approx_count_distinct",
     "nullable": "inline_outer window",
 }

@@ -3,8 +3,8 @@
 from emberglass_engine.sql.rewrites import names
 from emberglass_engine.sql.rewrites.tree import RANDOM, Expr, call
 
-# Sail turns these into conditions.
-_GUARDED = {"ln", "log", "log2", "log10", "log1p"}
+# Sail or a rule puts these inside a condition or another function.
+_GUARDED = {"ln", "log", "log2", "log10", "log1p", "sqrt", "acos", "acosh"}
 
 
 def plannable(key: Expr) -> Expr:

@@ -21,6 +21,8 @@ from emberglass_engine.sql.rewrites.tree import (
     aggregate,
     call,
     for_each,
+    is_repeatable,
+    lit,
     variable,
     when,
     words,
@@ -89,6 +91,19 @@ def top_few(node: Expr, value: Expr, key: Expr, count: Expr) -> Expr | None:
     best = call("slice", call("sort_array", keyed, node.op == "min_by"), 1, count).typed(T.ArrayType(pair))
     found = when(aggregate("count", key) > 0, for_each(best, lambda each: each["value"]))
     return found.typed(T.ArrayType(value.type))
+
+
+@rule("max", "min")
+def nan_is_largest(node: Expr, value: Expr) -> Expr | None:
+    """Within groups, Sail passes over a NaN."""
+    if not value.is_a(*FLOATING) or not is_repeatable(value):
+        return None
+    assert value.type is not None
+    nan, is_nan = lit(float("nan")).cast(value.type), call("isnan", value)
+    if node.op == "max":
+        return when(aggregate("bool_or", is_nan), nan, aggregate("max", value)).typed(value.type)
+    least = aggregate("min", when(call("not", is_nan), value))
+    return call("coalesce", least, when(aggregate("count", value) > 0, nan)).typed(value.type)
 
 
 @rule("max", "min")
