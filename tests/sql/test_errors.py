@@ -43,6 +43,28 @@ def df(spark):
         ("spark.sql('select * from peple')", errors.AnalysisException, "these? `people`"),
         ("spark.sql('select uper(name) from people')", errors.AnalysisException, "these? `upper`"),
         ("spark.sql('selct 1')", errors.ParseException, "selct 1\n^^^^^"),
+        ("df.filter(F.sum('age') > 1).show()", errors.AnalysisException, "HAVING"),
+        ("df.filter('rank() over (order by age) = 1').show()", errors.AnalysisException, "a column first"),
+        (
+            "spark.sql('select name, rand() from people group by name')",
+            errors.UnsupportedOperationException,
+            "a step of its own",
+        ),
+        (
+            "spark.sql('with recursive n as (select 1 union all select 1 from n) select * from n')",
+            errors.UnsupportedOperationException,
+            "WITH RECURSIVE needs real",
+        ),
+        (
+            "spark.sql('select age from people order by all')",
+            errors.UnsupportedOperationException,
+            "ALL needs",
+        ),
+        (
+            "df.filter(\"name like any ('A%', 'B%')\").show()",
+            errors.UnsupportedOperationException,
+            "OR x LIKE",
+        ),
         ("df.select(df.age / 0).show()", errors.ArithmeticException, "try_divide"),
         (
             "df.select(df.name.cast('int')).show()",
@@ -118,3 +140,20 @@ def test_values_that_become_null_are_pointed_out(spark, capfd):
 def test_what_a_udf_prints_is_shown(df, capfd):
     df.select(F.udf(lambda name: print("saw", name))("name")).collect()
     assert "saw Ada" in capfd.readouterr().err
+
+
+def test_a_file_error_has_no_engine_frames(spark, tmp_path):
+    (path := tmp_path / "a.csv").write_text("x")
+    with pytest.raises(errors.SparkRuntimeException, match=r"FAILFAST.*left out\.$"):
+        spark.read.csv(str(path), "a int", mode="FAILFAST").collect()
+    frame = spark.read.csv(str(path))
+    path.unlink()
+    with pytest.raises(errors.SparkRuntimeException, match=r"Read the path again\.$"):
+        frame.collect()
+
+
+def test_a_view_is_dropped_in_any_case(spark, df):
+    df.createOrReplaceTempView("Gone")
+    assert spark.catalog.dropTempView("gone")
+    with pytest.raises(errors.AnalysisException, match="no table or view"):
+        spark.table("Gone")

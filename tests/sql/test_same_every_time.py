@@ -26,6 +26,9 @@ def big(spark):
         "big.sample(0.1, seed=1)",
         "spark.sql('select k, count(*) n from big group by k order by n limit 9')",
         "spark.sql('select a.id, b.id from big a join big b on a.id = b.k limit 99')",
+        "spark.sql('select sum(k) from (select k, count(*) n from big group by k order by n limit 9)')",
+        "spark.sql('select sum(id) from (select a.id from big a join big b on a.k = b.id limit 9)')",
+        "spark.sql('with t as (select k from big group by k) select first(k), collect_list(k) from t')",
     ],
 )
 def test_a_query_gives_one_order(spark, big, query):
@@ -33,6 +36,17 @@ def test_a_query_gives_one_order(spark, big, query):
     first, *others = (frame._to_table()[0] for _ in range(4))
     assert first.num_rows
     assert all(first.equals(other) for other in others)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select k from (select k, sum(id) n from big group by k order by n desc) limit 3",
+        "with top as (select k, sum(id) n from big group by k order by n desc limit 3) select k from top",
+    ],
+)
+def test_a_sorted_subquery_gives_its_order_to_the_result(spark, big, query):
+    assert [row.k for row in spark.sql(query).collect()] == [81, 162, 243]
 
 
 def test_random_numbers_do_not_repeat(big):

@@ -51,7 +51,7 @@ class Client(MendingConnection):
     def restore(self) -> None:
         self._answers.clear()
         self.recorder.lose_count()
-        self.default_time_zone = RuntimeConf(self).get(TIME_ZONE)
+        self.defaults = _DEFAULTS | {TIME_ZONE: RuntimeConf(self).get(TIME_ZONE)}
         RuntimeConf(self)._set_all(dict(_DEFAULTS | self.session.conf.settings), silent=True)
         for setting in _ENGINE_SETTINGS:
             self.run_sql(f"SET {setting}")

@@ -52,8 +52,9 @@ class SessionConf(RuntimeConfig):
     def unset(self, key: str) -> None:
         if server := self._server_conf():
             server.unset(key)
-            if key == TIME_ZONE:  # Sail would be left with none
-                server.set(key, self._session._connect().client.default_time_zone)
+            # Sail would be left with no time zone, and with its own defaults in place of Spark's.
+            if default := self._session._connect().client.defaults.get(key):
+                server.set(key, default)
         self.settings.pop(key, None)
 
     def isModifiable(self, key: str) -> bool:

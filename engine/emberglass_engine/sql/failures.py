@@ -173,6 +173,8 @@ def _name_in(text: str) -> str:
 
 def _missing(match: re.Match[str], scene: _Scene) -> errors.PySparkException:
     name, columns = _name_in(match[1]) or match[1].strip('"'), scene.columns()
+    if name.lower() == "all" and SqlText(scene.sql()).find("order", "by", "all"):
+        return errors.UnsupportedOperationException(str(needs_real_spark("ORDER BY ALL")))
     if name in columns and "." not in name:
         return failure(
             errors.AnalysisException,
@@ -194,6 +196,8 @@ def _ambiguous(match: re.Match[str], scene: _Scene) -> errors.PySparkException:
 
 def _no_table(match: re.Match[str], scene: _Scene) -> errors.PySparkException:
     name = match[1].strip()
+    if SqlText(scene.sql()).find("with", "recursive"):
+        return errors.UnsupportedOperationException(str(needs_real_spark("WITH RECURSIVE")))
     advice = did_you_mean(name, scene.client.session._views.names())
     advice = advice or f' Give a DataFrame that name with df.createOrReplaceTempView("{name}").'
     return failure(
@@ -246,6 +250,38 @@ _TRANSLATIONS: list[tuple[str, Translate]] = [
             errors.AnalysisException,
             "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
             "A filter needs a condition that is true or false, such as age > 18, and this is a {}.",
+        ),
+    ),
+    (
+        r"does not support logical expression AggregateFunction",
+        _saying(
+            errors.AnalysisException,
+            "INVALID_WHERE_CONDITION",
+            "An aggregate such as sum or count cannot be used on single rows, as in a filter or WHERE. "
+            "Aggregate first and filter the result; in SQL, use HAVING.",
+        ),
+    ),
+    (
+        r"does not support logical expression WindowFunction",
+        _saying(
+            errors.AnalysisException,
+            "WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE",
+            "A window function cannot be used here, as in a filter or WHERE. "
+            "Make it a column first, with withColumn or a subquery, and use that column.",
+        ),
+    ),
+    (
+        r"(monotonically_increasing_id)\(\) was not rewritten|Non-deterministic expression (\w+) should not",
+        lambda match, scene: errors.UnsupportedOperationException(
+            f"Here {match[1] or match[2]}() cannot be used in this clause, or beside an aggregate. "
+            "Make it a column in a step of its own, with withColumn or a subquery."
+        ),
+    ),
+    (
+        r"call to 'bool_or' function: coercion from Utf8",
+        lambda match, scene: errors.UnsupportedOperationException(
+            "any() and bool_or() take a condition, not a text. "
+            "LIKE ANY needs real Apache Spark: write x LIKE 'a%' OR x LIKE 'b%'."
         ),
     ),
     (r"ambiguous attribute: (.*)", _ambiguous),

@@ -28,6 +28,11 @@ def relation_of(plan: Any) -> Relation | None:
     return relation if relation is not None and relation.WhichOneof("rel_type") else None
 
 
+def sql_of(relation: Relation) -> Any:
+    """The SQL of a query in text, with or without views. Its `query` is empty for any other relation."""
+    return relation.with_relations.root.sql if relation.HasField("with_relations") else relation.sql
+
+
 def copy_of(message: Any) -> Any:
     copy = type(message)()
     copy.CopyFrom(message)

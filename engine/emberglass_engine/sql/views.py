@@ -6,10 +6,11 @@ their caches, their RDDs and their order.
 """
 
 import re
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
-from pyspark.errors import AnalysisException
+from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql.connect import functions as F
 from pyspark.sql.connect import plan
 from pyspark.sql.connect.dataframe import DataFrame
@@ -17,6 +18,7 @@ from pyspark.sql.connect.session import SparkSession as ConnectSession
 from pyspark.sql.connect.sql_formatter import SQLStringFormatter
 from pyspark.storagelevel import StorageLevel
 
+from emberglass_engine.sql.conf import TIME_ZONE
 from emberglass_engine.sql.sql_text import SqlText
 
 _NAME = r"(?P<name>\w+|`[^`]+`)"
@@ -26,6 +28,9 @@ _REDEFINE = re.compile(
 )
 _CACHE = re.compile(rf"cache (?P<lazy>lazy )?table {_NAME} (?P<query>as |(?=select )|$)")
 _UNCACHE = re.compile(rf"uncache table (?P<optional>if exists )?{_NAME} $")
+_SET = re.compile(r"(?is)set\s+(?P<key>spark\.[\w.]+)\s*(?:=\s*(?P<value>.*))?")
+_SET_TIME_ZONE = re.compile(r"(?i)set\s+time\s+zone\s+(['\"])(?P<value>.+)\1")
+_RESET = re.compile(r"(?i)reset\s+(?P<key>spark\.[\w.]+)")
 
 
 class Views:
@@ -95,6 +100,8 @@ class Views:
         text = SqlText(query)
         if text.is_query and isinstance(args, dict | list | None):
             return self._query(query, args, frames)
+        if text.tokens and (settings := self._settings(text.text[text.tokens[0].start :])) is not None:
+            return settings
         statement = " ".join(text.words) + " "
         if not frames and self._run_here(text, statement, args):
             return self._session.createDataFrame([], "struct<>")
@@ -106,6 +113,24 @@ class Views:
             ):
                 self.forget(name)
         return result
+
+    def _settings(self, statement: str) -> Any:
+        """Run the statement if it is SET or RESET: Sail would look among its own settings."""
+        conf = self._session.conf
+        if match := _RESET.fullmatch(statement):
+            conf.unset(match["key"])
+            return self._session.createDataFrame([], "struct<>")
+        if not (match := _SET.fullmatch(statement) or _SET_TIME_ZONE.fullmatch(statement)):
+            return None
+        key = match.groupdict().get("key", TIME_ZONE)
+        if match["value"] is not None:
+            conf.set(key, match["value"])
+        value = None
+        with suppress(PySparkException):
+            value = conf.get(key)
+        return self._session.createDataFrame(
+            [(key, "<undefined>" if value is None else value)], "key string not null, value string not null"
+        )
 
     def _query(self, query: str, args: Any, frames: dict[str, Any]) -> Any:
         views = {}

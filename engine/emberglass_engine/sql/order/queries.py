@@ -1,4 +1,4 @@
-"""The order of SQL text, which can be reached only through the views that it reads and at its end."""
+"""The order of SQL text, which is fixed in the views that it reads, in its subqueries and at its end."""
 
 import re
 from typing import Any
@@ -9,7 +9,7 @@ from emberglass_engine.sql.order.tools import Layout, Need, Ordering
 from emberglass_engine.sql.plans import Relation
 from emberglass_engine.sql.sql_text import SqlText
 
-_SEES_ORDER = facts.SEES_ORDER | facts.COUNTS_ROWS | {"limit", "offset", "tablesample"}
+_SEES_ORDER = facts.SEES_ORDER | facts.COUNTS_ROWS | {"limit", "offset", "monotonically_increasing_id"}
 
 
 class Queries(Ordering):
@@ -32,6 +32,13 @@ class Queries(Ordering):
         if not text.is_query:
             return Layout.SEVERAL
         need = need if limit is None else Need.ORDER
+        inherits_order = False
+        if text.words.count("select") > 1 and (_SEES_ORDER | {"order"}).intersection(text.words):
+            from emberglass_engine.sql.order.subqueries import settle
+
+            sql.query = text.text
+            inherits_order = settle(relation, self._oracle, shows_order=bool(need))
+            text = SqlText(sql.query)
         keeps_order = bool(need) and not text.shuffles
         if _SEES_ORDER.intersection(text.words):
             layouts = [self._as_stream(view) for view in views]
@@ -40,7 +47,9 @@ class Queries(Ordering):
         if not need:
             return Layout.SEVERAL
         sql.query, layout = text.text, Layout.SEVERAL
-        if text.find("order", "by"):
+        if inherits_order:
+            layout = Layout.SINGLE
+        elif text.find("order", "by"):
             layout = self._break_ties(relation, text, keeps_order and len(views) == 1, need)
         elif text.shuffles:
             layout = self._sorted(relation, self._by_every_column(relation), need)
@@ -65,6 +74,5 @@ class Queries(Ordering):
                 return self._pinned(relation, need, has_its_keys=text.words[:3] == ["select", "*", "from"])
         if ordinals := [str(index + 1) for index in facts.sortable(self._schema_of(relation))]:
             self.changed = True
-            sql = relation.sql if relation.HasField("sql") else relation.with_relations.root.sql
-            sql.query = text.sorted_further_by(ordinals)
+            plans.sql_of(relation).query = text.sorted_further_by(ordinals)
         return self._pinned(relation, need, has_its_keys=False)

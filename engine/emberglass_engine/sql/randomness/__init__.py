@@ -1,0 +1,164 @@
+"""Seeded random numbers that do not repeat.
+
+Sail starts a seeded generator afresh for every batch, so `rand(7)` and `sample()` would pick the same
+positions again and again. Past the first rows, a number is a hash of the seed and the row's position.
+
+Sail can tell that position only in a select, so it is also supplied to a filter, sort or window that asks.
+"""
+
+import math
+import re
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from pyspark.sql.connect import proto
+
+from emberglass_engine.errors import needs_real_spark
+from emberglass_engine.sql import plans
+from emberglass_engine.sql.plans import Expression, Relation, call, column, integer, long
+from emberglass_engine.sql.randomness import draws
+from emberglass_engine.sql.randomness.draws import NUMBERING, POSITION
+
+if TYPE_CHECKING:
+    from emberglass_engine.sql.client import Client
+
+_MENTION = re.compile(rf"(?i)\b(?:(?:{'|'.join(draws.FUNCTIONS)})|tablesample)\s*\(")
+_DRAWING = {"project", "with_columns", "filter", "sort", "aggregate", "repartition_by_expression"}
+_REFUSED = "A seeded random function or TABLESAMPLE in this place"
+
+
+def spread(root: Relation, client: "Client") -> None:
+    may_draw = re.search(rb"(?i)rand|uniform|tablesample|monotonically", root.SerializeToString())
+    relations = list(plans.relations_in(root))
+    # Such a text cannot be planned without the views beside it.
+    inner = [each.with_relations.root for each in relations if each.HasField("with_relations")]
+    for relation in reversed(relations):
+        kind = plans.kind_of(relation)
+        if kind == "sample" and relation.sample.with_replacement:
+            _sample_with_replacement(relation)
+        elif kind in ("sample", "sample_by"):
+            _spread_operator(relation, _sample_as_filter(relation), client)
+        elif not may_draw or any(relation is each for each in inner):
+            continue
+        elif _MENTION.search(plans.sql_of(relation).query):
+            from emberglass_engine.sql.randomness.text import spread_query
+
+            if not spread_query(relation, client) and client.can_plan(relation):
+                raise needs_real_spark(_REFUSED)
+        elif kind in _DRAWING and _draws(relation) and plans.inputs_of(relation):
+            _spread_operator(relation, relation, client)
+
+
+def _spread_operator(relation: Relation, drawing: Relation, client: "Client") -> None:
+    names = client.schema_of(relation).names
+    # A column of positions hides the keys of a join below it. A select can do without one.
+    for row in (POSITION, f"{NUMBERING}()"):
+        changed = plans.copy_of(drawing)
+        if row == POSITION:
+            plans.put_column(plans.body_of(changed).input, POSITION, call(NUMBERING))
+        selected = changed.project.expressions
+        if len(names) == len(selected) and not any(map(_is_star, selected)):
+            for expression, name in zip(selected, names, strict=True):  # it is named after its text
+                expression.CopyFrom(
+                    proto.Expression(alias=proto.Expression.Alias(expr=expression, name=[name]))
+                )
+        for place, draw in enumerate(_draws(changed)):
+            seed = draws.seed_for(relation.common.plan_id, place)
+            draw.CopyFrom(_drawn(draw, row, seed, changed.HasField("sort")))
+        plans.put_drop(changed, [POSITION])
+        if client.can_plan(changed) and len(found := client.schema_of(changed).names) == len(names):
+            if found != names:
+                plans.put(changed, "to_df", column_names=names)
+            changed.common.CopyFrom(relation.common)
+            relation.CopyFrom(changed)
+            return
+    if client.can_plan(relation):
+        raise needs_real_spark(_REFUSED)
+
+
+def _is_star(expression: Expression) -> bool:
+    text: str = expression.expression_string.expression
+    return text.endswith("*") or bool(expression.HasField("unresolved_star"))
+
+
+def _draws(relation: Relation) -> list[Expression]:
+    expressions = list(plans.expressions_of(relation))
+    lacks_position = plans.kind_of(relation) in ("filter", "sort") or any(
+        expression.HasField("window") for expression in expressions
+    )
+
+    def is_draw(expression: Expression) -> bool:
+        function = expression.unresolved_function
+        if function.function_name == NUMBERING:
+            return lacks_position
+        is_seeded = len(function.arguments) > draws.FUNCTIONS.get(function.function_name, math.inf)
+        return is_seeded or bool(_MENTION.search(expression.expression_string.expression))
+
+    return list(filter(is_draw, expressions))
+
+
+def _drawn(draw: Expression, row: str, spare_seed: int, is_sort_key: bool) -> Expression:
+    if draw.HasField("expression_string"):
+        from emberglass_engine.sql.randomness.text import spread_expression
+
+        return _text(spread_expression(draw.expression_string.expression, row, spare_seed, is_sort_key))
+    if draw.unresolved_function.function_name == NUMBERING:
+        return _text(row)
+    name, (*bounds, seed) = draw.unresolved_function.function_name, draw.unresolved_function.arguments
+    number = str(seed.literal.long or seed.literal.integer)
+    later = call(name, *bounds) if bounds else _text(draws.hashed(name, number, row))
+    value = call("when", _text(f"{row} < {draws.FIRST_BATCH}"), draw, later)
+    return call("get", call("array", value), integer(0)) if is_sort_key else value
+
+
+def _sample_with_replacement(relation: Relation) -> None:
+    """Each row comes as many times as a draw from Poisson's distribution says."""
+    body, common = plans.copy_of(relation.sample), plans.copy_of(relation.common)
+    mean, draw, copy = body.upper_bound - body.lower_bound, f"{POSITION}_draw", f"{POSITION}_copy"
+    if mean < 0:
+        return
+    reach = 8 * math.sqrt(mean) + 8
+    counts = range(max(int(mean - reach), 0), int(mean + reach))
+    chances = (math.exp(k * math.log(mean) - mean - math.lgamma(k + 1)) if mean else 1 for k in counts)
+    cases = [
+        part
+        for count, bound in zip(counts, accumulate(chances), strict=True)
+        for part in (call("<", column(draw), _double(bound)), integer(count))
+    ]
+    times = call("when", *cases, integer(counts.stop))
+    relation.CopyFrom(body.input)
+    plans.put_column(relation, POSITION, call(NUMBERING))
+    plans.put_column(relation, draw, _text(draws.hashed("rand", f"{body.seed}L", POSITION)))
+    plans.put_column(relation, copy, call("explode", call("array_repeat", integer(0), times)))
+    plans.put_drop(relation, [POSITION, draw, copy])
+    relation.common.CopyFrom(common)
+
+
+def _sample_as_filter(relation: Relation) -> Relation:
+    body = plans.body_of(relation)
+    draw = call("rand", long(body.seed))
+    if relation.HasField("sample"):
+        keep = call(
+            "and", call(">=", draw, _double(body.lower_bound)), call("<", draw, _double(body.upper_bound))
+        )
+    else:
+        cases = [
+            part
+            for each in body.fractions
+            for part in (
+                call("<=>", body.col, proto.Expression(literal=each.stratum)),
+                _double(each.fraction),
+            )
+        ]
+        keep = call("<", draw, call("when", *cases, _double(0)) if cases else _double(0))
+    changed = plans.copy_of(body.input)
+    plans.put(changed, "filter", condition=keep)
+    return changed
+
+
+def _text(sql: str) -> Expression:
+    return proto.Expression(expression_string=proto.Expression.ExpressionString(expression=sql))
+
+
+def _double(value: float) -> Expression:
+    return proto.Expression(literal=proto.Expression.Literal(double=value))

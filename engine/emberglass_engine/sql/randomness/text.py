@@ -1,0 +1,141 @@
+"""Random functions and TABLESAMPLE in SQL text."""
+
+from itertools import count
+from typing import Any
+
+from sqlglot import exp
+
+from emberglass_engine.sql import plans
+from emberglass_engine.sql.order.tools import Oracle
+from emberglass_engine.sql.randomness import draws
+from emberglass_engine.sql.rewrites.text.dialect import generate, verbatim
+from emberglass_engine.sql.sql_tree import SqlTree, calls_in, is_grouped, parsed, sources_of
+
+_NUMBER = f"{draws.NUMBERING}()"
+
+
+def spread_expression(text: str, row: str, seed: int, is_sort_key: bool) -> str:
+    """`seed` is for the calls that have none."""
+    holder = exp.Paren(this=parsed(text))
+    calls = _draws(holder)
+    for place, call in enumerate(calls):
+        _replace(call, seed + place, row, True, is_sort_key)
+    return generate(holder.this) if calls else text
+
+
+def spread_query(relation: plans.Relation, oracle: Oracle) -> bool:
+    """False if numbers that would repeat are left."""
+    tree = SqlTree(relation, oracle)
+    if tree.root is None:
+        return True
+    seeds = (draws.seed_for(relation.common.plan_id, place) for place in count())
+    samples = list(tree.root.find_all(exp.TableSample))
+    for sample in samples:
+        _sample_as_subquery(sample, next(seeds))
+    selects = [select for select in tree.root.find_all(exp.Select, bfs=False) if _draws(select)]
+    repeats = bool(samples) or any(
+        _has_seed(call) for select in selects if sources_of(select) for call in _draws(select)
+    )
+    for select in reversed(selects):
+        _spread_select(select, tree, next(seeds))
+    return not (samples or selects) or tree.save() or not repeats
+
+
+def _draws(node: Any) -> list[Any]:
+    """Without a seed, uniform and randstr are sound as they are."""
+    calls = (call for call in calls_in(node) if call.name.lower() in draws.FUNCTIONS)
+    return [call for call in calls if _has_seed(call) or not draws.FUNCTIONS[call.name.lower()]]
+
+
+def _has_seed(call: Any) -> bool:
+    return len(call.expressions) > draws.FUNCTIONS[call.name.lower()]
+
+
+def _replace(call: Any, seed: int, row: str, is_position: bool, is_sort_key: bool) -> None:
+    arguments = [generate(argument) for argument in call.expressions] or [str(seed)]
+    value = draws.drawn(call.name.lower(), arguments, row, is_position)
+    call.replace(verbatim(draws.as_sort_key(value) if is_sort_key else value))
+
+
+def _sample_as_subquery(sample: Any, seed: int) -> None:
+    source, given = sample.parent, {name: generate(value) for name, value in sample.args.items() if value}
+    draw = f"rand({given.get('seed', seed)})"
+    if "percent" in given:
+        clause = f"WHERE {draw} < double({given['percent']}) / 100D"
+    elif "bucket_numerator" in given and "bucket_field" not in given:
+        clause = f"WHERE {draw} < double({given['bucket_numerator']}) / {given['bucket_denominator']}"
+    else:
+        return
+    sample.pop()
+    _wrap(source, "*", clause)
+
+
+def _wrap(source: Any, selected: str, clause: str = "") -> None:
+    """Replace a source by a subquery of it that goes by the same name."""
+    subquery = exp.Subquery(this=parsed(f"SELECT {selected} FROM {generate(source)} {clause}"))
+    if name := source.alias_or_name:
+        subquery.set("alias", exp.TableAlias(this=exp.to_identifier(name, quoted=True)))
+    source.replace(subquery)
+
+
+def _spread_select(select: Any, tree: SqlTree, seed: int) -> None:
+    _spell_out_columns(select, tree)
+    group = _group_identity(select) if is_grouped(select) else None
+    row = None
+    for place, call in enumerate(_draws(select)):
+        clause = call.find_ancestor(exp.Where, exp.Group, exp.Order, exp.Window, exp.Select)
+        is_sort_key = isinstance(clause, exp.Order)
+        if not sources_of(select):
+            _replace(call, seed + place, "0L", True, is_sort_key)
+        elif group and not isinstance(clause, exp.Where | exp.Group):
+            _replace(call, seed + place, group, False, is_sort_key)
+        else:
+            row = row or _number_rows(select)
+            _replace(call, seed + place, ", ".join(row), len(row) == 1, is_sort_key)
+
+
+def _number_rows(select: Any) -> list[str]:
+    if select.args.get("laterals"):  # one row of a source becomes many
+        return [_NUMBER]
+    row = []
+    for place, source in enumerate(sources_of(select)):
+        _wrap(source, f"*, {_NUMBER} AS {draws.POSITION}_{place}")
+        row.append(f"{draws.POSITION}_{place}")
+    # A hash passes over the nulls of an outer join.
+    return row if len(row) == 1 else [f"coalesce({position}, -1L)" for position in row]
+
+
+def _group_identity(select: Any) -> str:
+    aliases = {item.alias.lower() for item in select.expressions}
+    keys = select.args["group"].expressions if select.args.get("group") else []
+    parts = [key for key in keys if not (isinstance(key, exp.Column) and key.name.lower() in aliases)]
+    parts = [key for key in parts if not isinstance(key, exp.Rollup | exp.Cube | exp.GroupingSets)]
+    parts += [item.unalias() for item in select.expressions if not item.find(exp.Window, exp.Select)]
+    texts = [f"coalesce(CAST({generate(part)} AS STRING), 'null')" for part in parts if not _draws(part)]
+    return ", ".join(texts) or "0"
+
+
+def _spell_out_columns(select: Any, tree: SqlTree) -> None:
+    """A star would take in the rows' numbers, and a column without an alias is named after its text."""
+
+    def names(item: Any) -> list[str]:
+        alone = select.copy()
+        alone.set("expressions", [item.copy()])
+        for clause in ("where", "order", "having", "group", "distinct"):
+            alone.set(clause, None)
+        return tree.columns(alone, select.parent).names
+
+    items = []
+    for item in select.expressions:
+        if not item.is_star or isinstance(item, exp.Subquery):
+            is_unnamed = not isinstance(item, exp.Alias) and _draws(item)
+            name = next(iter(names(item)), generate(item)) if is_unnamed else None
+            items.append(exp.alias_(item, name, quoted=True) if name else item)
+            continue
+        stars = [item]
+        if isinstance(item, exp.Star) and len(set(found := names(item))) < len(found):
+            stars = [exp.column(exp.Star(), source.alias_or_name) for source in sources_of(select)]
+        for star in stars:
+            table = ".".join(map(generate, star.parts[:-1])) + "." if isinstance(star, exp.Column) else ""
+            items += [verbatim(table + plans.quoted(name)) for name in names(star)]
+    select.set("expressions", items)
