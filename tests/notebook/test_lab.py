@@ -52,6 +52,41 @@ def test_lab_opens_on_the_course_and_the_launcher_leads_back_to_it(lab):
     lab.page.wait_for_function("window.jupyterapp.shell.currentWidget.title.label === '00-start-here.ipynb'")
 
 
+def test_the_panel_drops_a_cached_dataframe_but_not_under_a_running_query(lab):
+    gated_query = """import os, time
+from pyspark.sql.functions import udf
+@udf
+def wait(n):
+    while not os.path.exists("query-gate"):
+        time.sleep(0.01)
+len(frame.select(wait("id")).collect())"""
+    cells = [
+        "frame = spark.range(0, 8, 1, 2).cache()\nframe.count()",
+        gated_query,
+        "frame.storageLevel.useMemory",
+    ]
+    lab.open_notebook("frames.ipynb", cells)
+    panel, status = lab.page.locator("#emberglass-panel"), lab.page.locator(".eg-statusbar")
+    frames = panel.get_by_role("region", name="Cached DataFrames")
+    lab.run_cell(0)
+    expect(frames).to_contain_text("8 rows in 2 partitions")
+    expect(status).to_have_text("Spark: 2 workers, 1 cached DataFrame")
+
+    lab.start_cell(1)
+    expect(status).to_have_text("Spark: running a query")
+    panel.get_by_role("button", name="Unpersist frame").click()
+    expect(panel.get_by_role("alert")).to_contain_text("when the query ends")
+    open_gates(lab, "query-gate")
+    lab.finish()
+    assert lab.outputs(1)[-1]["data"]["text/plain"] == "8"
+
+    panel.get_by_role("button", name="Unpersist frame").click()
+    expect(frames).to_have_count(0)
+    lab.run_cell(2)
+    assert lab.outputs(2)[-1]["data"]["text/plain"] == "False"
+    lab.close_notebook()
+
+
 def test_the_card_the_panel_and_their_buttons_work_while_the_cell_runs(lab):
     cells = [
         GATED + "kept = sc.range(8).cache()\nkept.count()",

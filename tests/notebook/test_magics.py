@@ -132,6 +132,15 @@ def test_cache_jobs_compare_and_save(kernel):
     assert "reduceByKey" in (kernel.folder / "my job.html").read_text(encoding="utf-8")
 
 
+def test_the_cache_lists_dataframes_while_they_are_stored(kernel):
+    kernel.run("frame = spark.range(0, 1200, 1, 3).cache()")
+    assert "DataFrame in the cache" not in kernel.run("%spark cache").text
+    kernel.run("frame.count()")
+    assert re.search(r"frame +MEMORY_AND_DISK\w* +3 +1,200 ", kernel.run("%spark cache").text)
+    kernel.run("frame.unpersist()")
+    assert "DataFrame in the cache" not in kernel.run("%spark cache").text
+
+
 @pytest.mark.usefixtures("restarted")
 def test_start_kill_and_stop(kernel):
     started = kernel.run("%spark start --master local[1] --conf spark.default.parallelism=3 --name mine")

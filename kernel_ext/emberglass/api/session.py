@@ -11,6 +11,7 @@ from emberglass_engine.attach import Engine
 from emberglass_engine.events import WorkerAdded
 from emberglass_engine.history import history
 from emberglass_engine.host import host
+from emberglass_engine.sql.query_history import query_history
 
 
 class SessionInfo(NamedTuple):
@@ -30,6 +31,15 @@ class CachedInfo(NamedTuple):
     partitions: int | None
     memory_bytes: int
     disk_bytes: int
+
+
+class CachedFrameInfo(NamedTuple):
+    frame_id: int
+    name: str
+    storage_level: str
+    partitions: int
+    rows: int
+    size: int  # bytes
 
 
 # What host.conf held before the first configure(): the options of `emberglass lab` or `emberglass run`.
@@ -135,4 +145,15 @@ def cached() -> list[CachedInfo]:
                 sum(block.disk_bytes for block in blocks),
             )
         )
+    return found
+
+
+def cached_frames() -> list[CachedFrameInfo]:
+    """The DataFrames in the embedded engine's cache. Real Spark keeps each as an RDD: see cached()."""
+    found = []
+    for frame in list(query_history.cached.values()):
+        site, rows = frame.site, frame.partition_rows
+        unnamed = f"{host.file_label(site.file)}, line {site.line}" if site else f"DataFrame {frame.id}"
+        name = frame.name or unnamed
+        found.append(CachedFrameInfo(frame.id, name, frame.storage_level, len(rows), sum(rows), frame.size))
     return found

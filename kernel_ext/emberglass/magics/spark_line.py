@@ -38,8 +38,8 @@ def _info(shell: Any, args: Namespace) -> None:
 
 
 def _cache(shell: Any, args: Namespace) -> None:
-    """List the RDDs that are in the cache."""
-    display(tables.cache_table())
+    """List the RDDs and DataFrames that are in the cache."""
+    display(*tables.cache_tables())
 
 
 def _jobs(shell: Any, args: Namespace) -> None:

@@ -56,7 +56,25 @@ def info_table() -> Table:
     return Table(running_sentence(info), ("Worker", "Process", "Cores", "Room for the cache"), rows)
 
 
-def cache_table() -> Table:
+def cache_tables() -> list[Table]:
+    found = [table for table in (_cached_rdds(), _cached_frames()) if table]
+    return found or [
+        Table("Nothing is in the cache. cache() only marks an RDD or a DataFrame: the next action stores it.")
+    ]
+
+
+def _cached_frames() -> Table | None:
+    rows = [
+        (frame.name, frame.storage_level, frame.partitions, f"{frame.rows:,}", size(frame.size))
+        for frame in session.cached_frames()
+    ]
+    if not rows:
+        return None
+    heads = ("DataFrame", "Level", "Partitions", "Rows", "Size")
+    return Table(f"{count(len(rows), 'DataFrame')} in the cache.", heads, rows)
+
+
+def _cached_rdds() -> Table | None:
     rows = [
         (
             rdd.name,
@@ -68,7 +86,7 @@ def cache_table() -> Table:
         for rdd in session.cached()
     ]
     if not rows:
-        return Table("Nothing is in the cache. cache() only marks an RDD: the next action stores it.")
+        return None
     return Table(
         f"{count(len(rows), 'RDD')} in the cache.", ("RDD", "Level", "Partitions", "Memory", "Disk"), rows
     )

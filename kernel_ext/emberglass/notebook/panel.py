@@ -16,6 +16,7 @@ from emberglass.views import wording
 from emberglass_engine.bus import bus
 from emberglass_engine.history import history
 from emberglass_engine.record import JobRecord
+from emberglass_engine.sql.query_history import query_history
 
 STATE_TARGET = "emberglass.state"
 COMMAND_TARGET = "emberglass.command"
@@ -66,8 +67,23 @@ class Panel:
                 from emberglass_engine.api.inspection import unpersist
 
                 unpersist(rdd_id)
+            case {"name": "unpersist", "frame": int(frame_id)}:
+                _unpersist_frame(frame_id)
             case _:
                 raise ValueError("This kernel does not know that command. Reload the page.")
+
+
+def _unpersist_frame(frame_id: int) -> None:
+    session.running_context()
+    if _query_is_running():
+        raise ValueError("A running query may be reading this DataFrame. Unpersist it when the query ends.")
+    from emberglass_engine.sql.inspection import unpersist
+
+    unpersist(frame_id)
+
+
+def _query_is_running() -> bool:
+    return any(query.end is None for query in list(query_history.queries.values()))
 
 
 def state() -> dict[str, Any]:
@@ -101,6 +117,18 @@ def state() -> dict[str, Any]:
             }
             for rdd in session.cached()
         ],
+        "frames": [
+            {
+                "id": frame.frame_id,
+                "name": frame.name,
+                "level": frame.storage_level,
+                "partitions": frame.partitions,
+                "rows": frame.rows,
+                "size": wording.size(frame.size),
+            }
+            for frame in session.cached_frames()
+        ],
+        "querying": _query_is_running(),
         "jobs": [_job(listed[job_id]) for job_id in sorted(listed, reverse=True)],
     }
 

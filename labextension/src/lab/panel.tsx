@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 
 import type { SparkLink } from "./link";
 import {
+  type CachedFrame,
   type CachedRDD,
   type Command,
   count,
@@ -47,7 +48,7 @@ function Session({ link, state }: { link: SparkLink; state: State }) {
   const { context } = state;
   const running = runningJobs(state);
   const history = (
-    <Section title="Jobs" empty="None yet. An action, such as count(), starts a job.">
+    <Section title="Jobs" empty="None yet. An action on an RDD, such as count(), starts a job.">
       {state.jobs.map((job) => (
         <JobRow key={job.id} link={link} job={job} />
       ))}
@@ -72,7 +73,7 @@ function Session({ link, state }: { link: SparkLink; state: State }) {
         {context.engine === "embedded" ? "Embedded engine" : `Apache Spark ${context.version}`} ·{" "}
         <code>{context.master}</code>
       </p>
-      <Activity link={link} running={running} />
+      <Activity link={link} running={running} querying={state.querying} />
       <Section title="Workers" empty="Starting…">
         {state.workers.map((worker) => (
           <WorkerRow key={worker.id} worker={worker}>
@@ -105,17 +106,38 @@ function Session({ link, state }: { link: SparkLink; state: State }) {
           </CachedRow>
         ))}
       </Section>
+      {state.frames.length > 0 && (
+        <Section title="Cached DataFrames">
+          {state.frames.map((frame) => (
+            <FrameRow key={frame.id} frame={frame}>
+              <Action
+                link={link}
+                command={{ name: "unpersist", frame: frame.id }}
+                label={`Unpersist ${frame.name}`}
+                hint="Drop it from the cache, as unpersist() does"
+                mustWait={mustWait}
+              >
+                Unpersist
+              </Action>
+            </FrameRow>
+          ))}
+        </Section>
+      )}
       {history}
     </>
   );
 }
 
 /** It keeps its height when idle, so that no button moves under the pointer as jobs come and go. */
-function Activity({ link, running }: { link: SparkLink; running: Job[] }) {
+function Activity({ link, running, querying }: { link: SparkLink; running: Job[]; querying: boolean }) {
   const sum = (part: (job: Job) => number) => running.reduce((total, job) => total + part(job), 0);
   const [done, tasks] = [sum((job) => job.done), sum((job) => job.tasks)];
   if (!running.length) {
-    return <div class="eg-panel-activity eg-panel-detail">No job is running.</div>;
+    return (
+      <div class="eg-panel-activity eg-panel-detail">
+        {querying ? "A DataFrame query is running." : "No job is running."}
+      </div>
+    );
   }
   return (
     <div class="eg-panel-activity" data-running>
@@ -146,7 +168,7 @@ function Section({
   children,
 }: {
   title: string;
-  empty: string;
+  empty?: string;
   children: ComponentChildren[];
 }) {
   return (
@@ -198,6 +220,23 @@ function CachedRow({ rdd, children }: { rdd: CachedRDD; children: ComponentChild
             : `${rdd.held.toLocaleString("en")} of ${count(rdd.partitions, "partition")}`}
         </div>
         <div class="eg-panel-detail">{sizes.filter(Boolean).join(", ")}</div>
+      </div>
+      {children}
+    </li>
+  );
+}
+
+function FrameRow({ frame, children }: { frame: CachedFrame; children: ComponentChildren }) {
+  return (
+    <li class="eg-panel-row">
+      <div class="eg-panel-grow">
+        <div class="eg-panel-name" title={frame.level}>
+          <code>{frame.name}</code>
+        </div>
+        <div class="eg-panel-detail">
+          {count(frame.rows, "row")} in {count(frame.partitions, "partition")}
+        </div>
+        <div class="eg-panel-detail">{frame.size}</div>
       </div>
       {children}
     </li>

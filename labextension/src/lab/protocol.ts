@@ -24,6 +24,15 @@ const CachedRDD = v.object({
   disk: text,
 });
 
+const CachedFrame = v.object({
+  id: v.number(),
+  name: v.string(),
+  level: v.string(),
+  partitions: v.number(),
+  rows: v.number(),
+  size: v.string(),
+});
+
 const Job = v.object({
   id: v.number(),
   title: v.string(),
@@ -39,17 +48,24 @@ const State = v.object({
   context: v.nullable(v.object({ engine: v.string(), master: v.string(), version: v.string() })),
   workers: v.array(Worker),
   cached: v.array(CachedRDD),
+  frames: v.array(CachedFrame),
+  /** The embedded engine runs a DataFrame query without a job. */
+  querying: v.boolean(),
   /** The latest first. */
   jobs: v.array(Job),
 });
 
 export type Worker = v.InferOutput<typeof Worker>;
 export type CachedRDD = v.InferOutput<typeof CachedRDD>;
+export type CachedFrame = v.InferOutput<typeof CachedFrame>;
 export type Job = v.InferOutput<typeof Job>;
 export type State = v.InferOutput<typeof State>;
 
 export type Command =
-  { name: "cancel" } | { name: "kill"; worker: string } | { name: "unpersist"; rdd: number };
+  | { name: "cancel" }
+  | { name: "kill"; worker: string }
+  | { name: "unpersist"; rdd: number }
+  | { name: "unpersist"; frame: number };
 
 export function readState(data: unknown): State | null {
   const result = v.safeParse(State, data);

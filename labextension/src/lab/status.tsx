@@ -6,11 +6,15 @@ function summary(state: State): string {
   if (job) {
     return `${job.title} ${job.done.toLocaleString("en")} of ${count(job.tasks, "task")}`;
   }
+  if (state.querying) {
+    return "running a query";
+  }
   if (!state.context) {
     return "not running";
   }
   const cached = state.cached.length ? `, ${count(state.cached.length, "cached RDD")}` : "";
-  return count(state.workers.length, "worker") + cached;
+  const frames = state.frames.length ? `, ${count(state.frames.length, "cached DataFrame")}` : "";
+  return count(state.workers.length, "worker") + cached + frames;
 }
 
 function drawIcon(container: HTMLElement | null): void {
