@@ -5,6 +5,7 @@ from functools import wraps
 from types import TracebackType
 from typing import Any
 
+from emberglass.notebook.slips import advice_for, clearer_usage
 from emberglass.tracebacks import KEEP_FRAMES, entries, keep_users_frames, module_of
 
 _MAGIC_MACHINERY = (
@@ -16,11 +17,13 @@ _MAGIC_MACHINERY = (
 
 
 def shorten_tracebacks(shell: Any) -> None:
-    show = shell.showtraceback
+    show, show_usage = shell.showtraceback, shell.show_usage_error
 
     @wraps(show)
     def showtraceback(exc_tuple: Any = None, *args: Any, **options: Any) -> None:
         error = (exc_tuple or sys.exc_info())[1]
+        if error and (advice := advice_for(error)) and advice not in getattr(error, "__notes__", ()):
+            error.add_note(advice)
         if error and not KEEP_FRAMES and shell.InteractiveTB.mode != "Verbose":
             stack = entries(exc_tuple[2] if exc_tuple else error.__traceback__)
             if any(module_of(entry).startswith("emberglass.magics") for entry in stack):
@@ -31,7 +34,12 @@ def shorten_tracebacks(shell: Any) -> None:
             exc_tuple = exc_tuple and (*exc_tuple[:2], error.__traceback__)
         show(exc_tuple, *args, **options)
 
-    shell.showtraceback = showtraceback
+    @wraps(show_usage)
+    def show_usage_error(error: Exception) -> None:
+        clearer = clearer_usage(str(error))
+        show_usage(type(error)(clearer) if clearer else error)
+
+    shell.showtraceback, shell.show_usage_error = showtraceback, show_usage_error
 
 
 def _without_magics(stack: list[TracebackType]) -> list[TracebackType]:
