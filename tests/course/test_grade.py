@@ -96,6 +96,13 @@ def test_a_teachers_own_checks_and_data_and_an_endless_cell(inbox, tmp_path):
     assert row["notes"] == "code cell 1: stopped after 8 s"
 
 
+def test_a_notebook_can_import_the_teachers_checks(inbox, tmp_path):
+    (tmp_path / "homework.py").write_text(HOMEWORK)
+    write(inbox / "a.ipynb", "import homework\ndef double(x): return x * 2")
+    (row,) = grade("--checks", "homework.py").values()
+    assert (row["exercise 1"], row["notes"]) == ("passed", "")
+
+
 def test_a_notebook_that_is_out_of_time_is_ended(inbox):
     before = set(psutil.Process().children())
     write(inbox / "a.ipynb", "import signal, time; signal.signal(2, signal.SIG_IGN); time.sleep(1000)")

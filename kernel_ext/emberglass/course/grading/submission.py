@@ -76,7 +76,7 @@ def read_submission(path: Path, assignment: str | None) -> Submission:
 
 
 def grade(submission: Submission, limits: Limits, data: Sequence[Path] = ()) -> Report:
-    """It runs in an empty folder, with a copy of each file or folder in `data`."""
+    """It runs in an empty folder, with a copy of a teacher's checks and of each file or folder in `data`."""
     names = list(load_exercises(submission.assignment)) if submission.assignment else []
     report = Report(dict.fromkeys(names, Verdict("not checked")))
     if submission.problem or not submission.assignment:
@@ -85,6 +85,8 @@ def grade(submission: Submission, limits: Limits, data: Sequence[Path] = ()) -> 
     with tempfile.TemporaryDirectory(prefix="emberglass-grade-", ignore_cleanup_errors=True) as temporary:
         private, folder = Path(temporary), Path(temporary, "work")
         folder.mkdir()
+        if submission.assignment.endswith(".py"):  # the notebook imports it to check its own answers
+            shutil.copyfile(submission.assignment, folder / Path(submission.assignment).name)
         for path in data:
             (shutil.copytree if path.is_dir() else shutil.copy)(path, folder / path.name)
         try:
