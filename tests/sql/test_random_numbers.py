@@ -38,6 +38,31 @@ def test_the_other_seeded_functions(run):
     assert list(drawn.nunique()) == [ROWS, ROWS]
 
 
+def test_small_batches_do_not_repeat(run):
+    run("big.coalesce(1).select(F.explode(F.when(big.k == 0, F.array('id'))))").createOrReplaceTempView("few")
+    for query in ("sql('select rand(1) from few')", "sql('select * from few').select(F.rand(1))"):
+        assert len(set(run(query).collect())) == ROWS // 500
+
+
+@pytest.mark.parametrize("call", ["F.shuffle('a')", "F.expr('shuffle(sequence(1, 20))')"])
+def test_each_row_is_shuffled_its_own_way(run, call):
+    rows = run(f"big.limit(50).selectExpr('sequence(1, 20) a').select({call})").collect()
+    assert len({tuple(row[0]) for row in rows}) == 50
+    assert all(sorted(row[0]) == list(range(1, 21)) for row in rows)
+
+
+def test_a_sample_of_a_join_keeps_the_key_of_one_side(run):
+    assert run("big.join(big.groupBy('k').count(), 'k').sample(1.0, 1).select(big.k)").count() == ROWS
+
+
+@pytest.mark.parametrize(
+    "call", ["F.transform('a', lambda x: F.rand(1))", "F.expr('transform(a, x -> rand())')"]
+)
+def test_a_lambda_draws_for_each_element(run, call):
+    rows = run(f"big.limit(1500).selectExpr('array(0, 0) a').select({call})").collect()
+    assert len({number for row in rows for number in row[0]}) == 3000
+
+
 def test_two_unseeded_calls_differ(run):
     assert run("sql('select rand() a, rand() b from big')").where("a = b").count() == 0
 

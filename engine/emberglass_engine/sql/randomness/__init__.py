@@ -8,7 +8,7 @@ Sail can tell that position only in a select, so it is also supplied to a filter
 
 import math
 import re
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import TYPE_CHECKING
 
 from pyspark.sql.connect import proto
@@ -47,10 +47,33 @@ def spread(root: Relation, client: "Client") -> None:
                 raise needs_real_spark(_REFUSED)
         elif kind in _DRAWING and _draws(relation) and plans.inputs_of(relation):
             _spread_operator(relation, relation, client)
+    if POSITION.encode() in root.SerializeToString():
+        _name_join_keys_plainly(root, client)
+
+
+def _name_join_keys_plainly(root: Relation, client: "Client") -> None:
+    """Above a column of positions, Sail no longer finds `left.key` of a join on "key", but only `key`."""
+    keys = set()
+    for join in (each.join for each in plans.relations_in(root) if each.join.using_columns):
+        sides = {
+            join.JOIN_TYPE_INNER: (join.left, join.right),
+            join.JOIN_TYPE_LEFT_OUTER: (join.left,),
+            join.JOIN_TYPE_RIGHT_OUTER: (join.right,),
+        }.get(join.join_type, ())
+        ids = {part.common.plan_id for side in sides for part in plans.relations_in(side)}
+        keys |= set(product(ids, map(str.lower, join.using_columns)))
+    if not keys or client.can_plan(root):
+        return
+    for relation in plans.relations_in(root):
+        for expression in () if relation.HasField("join") else plans.expressions_of(relation):
+            name = expression.unresolved_attribute
+            if name.HasField("plan_id") and (name.plan_id, name.unparsed_identifier.lower()) in keys:
+                name.ClearField("plan_id")
 
 
 def _spread_operator(relation: Relation, drawing: Relation, client: "Client") -> None:
     names = client.schema_of(relation).names
+    keeps_first = draws.has_whole_first_batch(plans.body_of(relation).input)
     # A column of positions hides the keys of a join below it. A select can do without one.
     for row in (POSITION, f"{NUMBERING}()"):
         changed = plans.copy_of(drawing)
@@ -62,9 +85,15 @@ def _spread_operator(relation: Relation, drawing: Relation, client: "Client") ->
                 expression.CopyFrom(
                     proto.Expression(alias=proto.Expression.Alias(expr=expression, name=[name]))
                 )
+        lambdas = b"".join(
+            each.SerializeToString()
+            for each in plans.expressions_of(changed)
+            if each.HasField("lambda_function")
+        )
         for place, draw in enumerate(_draws(changed)):
             seed = draws.seed_for(relation.common.plan_id, place)
-            draw.CopyFrom(_drawn(draw, row, seed, changed.HasField("sort")))
+            in_lambda = draw.SerializeToString() in lambdas
+            draw.CopyFrom(_drawn(draw, row, seed, keeps_first, in_lambda, changed.HasField("sort")))
         plans.put_drop(changed, [POSITION])
         if client.can_plan(changed) and len(found := client.schema_of(changed).names) == len(names):
             if found != names:
@@ -97,17 +126,21 @@ def _draws(relation: Relation) -> list[Expression]:
     return list(filter(is_draw, expressions))
 
 
-def _drawn(draw: Expression, row: str, spare_seed: int, is_sort_key: bool) -> Expression:
+def _drawn(
+    draw: Expression, row: str, spare_seed: int, keeps_first: bool, in_lambda: bool, is_sort_key: bool
+) -> Expression:
     if draw.HasField("expression_string"):
         from emberglass_engine.sql.randomness.text import spread_expression
 
-        return _text(spread_expression(draw.expression_string.expression, row, spare_seed, is_sort_key))
+        return _text(
+            spread_expression(draw.expression_string.expression, row, spare_seed, keeps_first, is_sort_key)
+        )
     if draw.unresolved_function.function_name == NUMBERING:
         return _text(row)
     name, (*bounds, seed) = draw.unresolved_function.function_name, draw.unresolved_function.arguments
     number = str(seed.literal.long or seed.literal.integer)
-    later = call(name, *bounds) if bounds else _text(draws.hashed(name, number, row))
-    value = call("when", _text(f"{row} < {draws.FIRST_BATCH}"), draw, later)
+    later = call(name, *bounds) if bounds or in_lambda else _text(draws.hashed(name, number, row))
+    value = call("when", _text(f"{row} < {draws.FIRST_BATCH}"), draw, later) if keeps_first else later
     return call("get", call("array", value), integer(0)) if is_sort_key else value
 
 

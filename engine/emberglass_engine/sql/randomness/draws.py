@@ -3,6 +3,10 @@
 import math
 import random
 
+from emberglass_engine.sql import plans
+from emberglass_engine.sql.order.facts import GENERATORS, functions_of
+from emberglass_engine.sql.sql_text import SqlText
+
 POSITION = "__emberglass_row"
 NUMBERING = "monotonically_increasing_id"
 FIRST_BATCH = 1024
@@ -17,6 +21,15 @@ def seed_for(plan_id: int, place: int) -> int:
     return random.Random(f"{_SALT} {plan_id} {place}").getrandbits(31)
 
 
+def has_whole_first_batch(relation: plans.Relation) -> bool:
+    """A generator or a Python function may cut even the first rows into small batches."""
+    for part in plans.relations_in(relation):
+        words = functions_of(part).union(SqlText(part.sql.query).words)
+        if words & GENERATORS or plans.kind_of(part) in ("map_partitions", "group_map", "co_group_map"):
+            return False
+    return True
+
+
 def hashed(function: str, seed: str, row: str) -> str:
     """A draw of rand or randn that depends only on the seed and on `row`, which tells rows apart."""
 
@@ -28,11 +41,12 @@ def hashed(function: str, seed: str, row: str) -> str:
     return uniform(0)
 
 
-def drawn(function: str, arguments: list[str], row: str, is_position: bool) -> str:
-    """The last argument is the seed. For the first rows Sail's numbers stand, as they are Spark's."""
+def drawn(function: str, arguments: list[str], row: str, keeps_first: bool, in_lambda: bool) -> str:
+    """The last argument is the seed. With `keeps_first`, Sail draws for the first rows, as Spark would."""
     *bounds, seed = arguments
-    value = f"{function}({', '.join(bounds)})" if bounds else hashed(function, seed, row)
-    if is_position:
+    # A lambda draws many times for one row, so its position is not enough.
+    value = f"{function}({', '.join(bounds)})" if bounds or in_lambda else hashed(function, seed, row)
+    if keeps_first:
         value = f"CASE WHEN {row} < {FIRST_BATCH} THEN {function}({', '.join(arguments)}) ELSE {value} END"
     return value
 

@@ -1,5 +1,6 @@
 """Random functions and TABLESAMPLE in SQL text."""
 
+import re
 from itertools import count
 from typing import Any
 
@@ -9,17 +10,18 @@ from emberglass_engine.sql import plans
 from emberglass_engine.sql.order.tools import Oracle
 from emberglass_engine.sql.randomness import draws
 from emberglass_engine.sql.rewrites.text.dialect import generate, verbatim
+from emberglass_engine.sql.sql_text import SqlText
 from emberglass_engine.sql.sql_tree import SqlTree, calls_in, is_grouped, parsed, sources_of
 
 _NUMBER = f"{draws.NUMBERING}()"
 
 
-def spread_expression(text: str, row: str, seed: int, is_sort_key: bool) -> str:
+def spread_expression(text: str, row: str, seed: int, keeps_first: bool, is_sort_key: bool) -> str:
     """`seed` is for the calls that have none."""
     holder = exp.Paren(this=parsed(text))
     calls = _draws(holder)
     for place, call in enumerate(calls):
-        _replace(call, seed + place, row, True, is_sort_key)
+        _replace(call, seed + place, row, keeps_first, is_sort_key)
     return generate(holder.this) if calls else text
 
 
@@ -27,7 +29,10 @@ def spread_query(relation: plans.Relation, oracle: Oracle) -> bool:
     """False if numbers that would repeat are left."""
     tree = SqlTree(relation, oracle)
     if tree.root is None:
-        return True
+        text = SqlText(plans.sql_of(relation).query)
+        return not (
+            text.is_query and re.search(r"\b(rand|randn|random) \( [^)]|tablesample", " ".join(text.words))
+        )
     seeds = (draws.seed_for(relation.common.plan_id, place) for place in count())
     samples = list(tree.root.find_all(exp.TableSample))
     for sample in samples:
@@ -37,23 +42,31 @@ def spread_query(relation: plans.Relation, oracle: Oracle) -> bool:
         _has_seed(call) for select in selects if sources_of(select) for call in _draws(select)
     )
     for select in reversed(selects):
-        _spread_select(select, tree, next(seeds))
+        _spread_select(select, tree, next(seeds), draws.has_whole_first_batch(relation))
     return not (samples or selects) or tree.save() or not repeats
 
 
 def _draws(node: Any) -> list[Any]:
-    """Without a seed, uniform and randstr are sound as they are."""
+    """Without a seed, uniform, randstr and the calls in a lambda are left as they are."""
     calls = (call for call in calls_in(node) if call.name.lower() in draws.FUNCTIONS)
-    return [call for call in calls if _has_seed(call) or not draws.FUNCTIONS[call.name.lower()]]
+    return [
+        call
+        for call in calls
+        if _has_seed(call) or not (draws.FUNCTIONS[call.name.lower()] or _in_lambda(call))
+    ]
+
+
+def _in_lambda(call: Any) -> bool:
+    return call.find_ancestor(exp.Lambda) is not None
 
 
 def _has_seed(call: Any) -> bool:
     return len(call.expressions) > draws.FUNCTIONS[call.name.lower()]
 
 
-def _replace(call: Any, seed: int, row: str, is_position: bool, is_sort_key: bool) -> None:
+def _replace(call: Any, seed: int, row: str, keeps_first: bool, is_sort_key: bool) -> None:
     arguments = [generate(argument) for argument in call.expressions] or [str(seed)]
-    value = draws.drawn(call.name.lower(), arguments, row, is_position)
+    value = draws.drawn(call.name.lower(), arguments, row, keeps_first, _in_lambda(call))
     call.replace(verbatim(draws.as_sort_key(value) if is_sort_key else value))
 
 
@@ -78,7 +91,7 @@ def _wrap(source: Any, selected: str, clause: str = "") -> None:
     source.replace(subquery)
 
 
-def _spread_select(select: Any, tree: SqlTree, seed: int) -> None:
+def _spread_select(select: Any, tree: SqlTree, seed: int, keeps_first: bool) -> None:
     _spell_out_columns(select, tree)
     group = _group_identity(select) if is_grouped(select) else None
     row = None
@@ -91,7 +104,7 @@ def _spread_select(select: Any, tree: SqlTree, seed: int) -> None:
             _replace(call, seed + place, group, False, is_sort_key)
         else:
             row = row or _number_rows(select)
-            _replace(call, seed + place, ", ".join(row), len(row) == 1, is_sort_key)
+            _replace(call, seed + place, ", ".join(row), keeps_first and len(row) == 1, is_sort_key)
 
 
 def _number_rows(select: Any) -> list[str]:

@@ -16,6 +16,7 @@ from emberglass_engine.sql.rewrites.tree import (
     lit,
     null,
     once,
+    variable,
     when,
 )
 
@@ -149,3 +150,18 @@ def map_zip_with(node: Expr, left: Expr, right: Expr, function: Expr) -> Expr | 
 @rule("element_at")
 def null_past_the_end(node: Expr, whole: Expr, key: Expr) -> Expr | None:
     return None if catalog().ansi else call("try_element_at", whole, key)
+
+
+@rule("shuffle")
+def each_row_its_own_way(node: Expr, array: Expr, *seed: Expr) -> Expr:
+    """Sail gives all the rows of a batch one permutation. So sort the positions by random keys."""
+
+    def shuffled(items: Expr) -> Expr:
+        item, place, pair = (variable(f"shuffled_{name}", lambda: None) for name in ("item", "place", "pair"))
+        keyed = call("named_struct", "key", call("rand"), "place", place)
+        pairs = call("transform", items, Expr("LAMBDA", (keyed,), item.detail + place.detail))
+        picked = Expr("LAMBDA", (call("get", items, pair["place"]),), pair.detail)
+        result = call("transform", call("array_sort", pairs), picked)
+        return result.typed(items.type) if items.type else result
+
+    return once(array, shuffled)

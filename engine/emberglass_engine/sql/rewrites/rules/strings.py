@@ -160,7 +160,7 @@ def current_catalog(node: Expr) -> Expr:
     return lit("spark_catalog")
 
 
-@rule("uuid", "shuffle")
+@rule("uuid")
 def without_seed(node: Expr, *args: Expr) -> Expr:
     """The client adds a seed, which Sail does not take."""
-    return node.with_args(*args[: node.op == "shuffle"])
+    return node.with_args()
