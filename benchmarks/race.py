@@ -22,6 +22,7 @@ ENVIRONMENT = os.environ | {
     "PYSPARK_PYTHON": sys.executable,
     "SPARK_LOCAL_IP": "127.0.0.1",
     "PYTHONHASHSEED": "0",
+    "PYTHONDONTWRITEBYTECODE": "",  # as in an ordinary install
 }
 
 

@@ -35,9 +35,10 @@ def measure(folder: Path, rounds: int) -> None:
     for name, program in PROGRAMS.items():
         (folder / "first.py").write_text(f"{_START}print({program}, flush=True)")
         ours, theirs = [], []
-        for _ in range(rounds):
+        for _ in range(1 + rounds):
             ours.append(_seconds_to_answer([sys.executable, "-m", "emberglass", "run", "first.py"], folder))
             theirs.append(_seconds_to_answer([sys.executable, "first.py"], folder))
+        del ours[0], theirs[0]  # which compiled the modules
         print(
             f"| {name} | {statistics.median(ours) * 1000:.0f} | {median_ratio(theirs, ours):.1f} |",
             flush=True,

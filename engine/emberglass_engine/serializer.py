@@ -24,9 +24,13 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     )
 
 
+def dump(value: object, file: IO[bytes]) -> None:
+    _Pickler(file, pickle.HIGHEST_PROTOCOL).dump(value)
+
+
 def dumps(value: object) -> bytes:
     file = io.BytesIO()
-    _Pickler(file, pickle.HIGHEST_PROTOCOL).dump(value)
+    dump(value, file)
     return file.getvalue()
 
 

@@ -95,6 +95,15 @@ def test_a_large_partition_keeps_its_first_records_and_an_exact_count(sc):
     assert (run.records, [record.text for record in run.captured]) == (5000, ["0", "1", "2"])
 
 
+def test_a_step_whose_first_record_comes_late_still_captures_it(sc):
+    rdd = sc.range(9000, numSlices=1).map(str).filter(lambda text: len(text) > 3 and text > "5")
+    job = record_of(rdd.flatMap(list).count, 2)
+    runs = [
+        (run.records, [record.text for record in run.captured]) for run in job.stages[0].step_runs.values()
+    ]
+    assert runs[2:4] == [(4000, ["'5000'", "'5001'"]), (16_000, ["'5'", "'0'"])]
+
+
 def test_capturing_survives_hostile_records(sc):
     class Broken:
         def __repr__(self):

@@ -106,6 +106,9 @@ class Recorded:
     def __iter__(self):
         return iter(self.code)
 
+    def __contains__(self, name):
+        return name in self.code
+
     def __len__(self):
         return len(self.code)
 

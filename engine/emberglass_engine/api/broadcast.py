@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
+from emberglass_engine import serializer
 from emberglass_engine.worker import state
 
 T = TypeVar("T")
@@ -63,10 +64,10 @@ class Broadcast(Generic[T]):
 
     def dump(self, value: T, f: Any) -> None:
         """Pickle a value into an open file, and close it."""
-        from emberglass_engine.api.pickling import pickle_data
+        from emberglass_engine.api.pickling import pickling
 
-        with f:
-            f.write(pickle_data(value, "The value to broadcast"))
+        with f, pickling("The value to broadcast"):
+            serializer.dump(value, f)
 
     def load(self, file: Any) -> T:
         """Read a value that dump() wrote."""

@@ -11,12 +11,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from emberglass_engine.lineage.partitioner import portable_hash
+from emberglass_engine.lineage.partitioner import portable_hashes
 from emberglass_engine.serializer import batches_of
 
 Registers = dict[int, int]  # those that are not zero
 
-_MASK = (1 << 64) - 1
 _MULTIPLIER, _SEED = 0xC6A4A7935BD1E995, 0xE17A1465
 _NEIGHBOURS = 6
 
@@ -27,13 +26,17 @@ def precision_for(relative_error: float) -> int:
 
 
 def sketch(precision: int, records: Iterator[Any]) -> list[Registers]:
+    import numpy as np
+
     registers: Registers = {}
     rest = 64 - precision
-    for hashes in batches_of(map(portable_hash, records), 1 << 16):
-        for key_hash in set(hashes):
-            index, tail = divmod(_murmur64(b"%d" % (key_hash & 0xFFFFFFFF)), 1 << rest)
-            if (rank := rest - tail.bit_length() + 1) > registers.get(index, 0):
-                registers[index] = rank
+    for batch in batches_of(records, 1 << 14):
+        hashes = np.sort(_murmur64([b"%d" % (each & 0xFFFFFFFF) for each in set(portable_hashes(batch))]))
+        # A register's smallest hash has its longest run of zeros.
+        _, smallest = np.unique(hashes >> np.uint64(rest), return_index=True)
+        for value in hashes[smallest].tolist():
+            index, tail = divmod(value, 1 << rest)
+            registers[index] = max(rest - tail.bit_length() + 1, registers.get(index, 0))
     return [registers]
 
 
@@ -61,14 +64,18 @@ def _bias(raw: float, measured_at: list[float], biases: list[float]) -> float:
     return sum(by_distance[distance] for distance in heapq.nsmallest(_NEIGHBOURS, by_distance)) / _NEIGHBOURS
 
 
-def _murmur64(data: bytes) -> int:
-    """MurmurHash64A, for fewer than 16 bytes."""
-    state = (_SEED ^ len(data) * _MULTIPLIER) & _MASK
-    if len(data) >= 8:
-        word = int.from_bytes(data[:8], "little") * _MULTIPLIER & _MASK
-        state = (state ^ (word ^ word >> 47) * _MULTIPLIER) * _MULTIPLIER & _MASK
-        data = data[8:]
-    if data:
-        state = (state ^ int.from_bytes(data, "little")) * _MULTIPLIER & _MASK
-    state = (state ^ state >> 47) * _MULTIPLIER & _MASK
-    return state ^ state >> 47
+def _murmur64(texts: list[bytes]) -> Any:
+    """MurmurHash64A of each, as an array. They have fewer than 16 bytes."""
+    import numpy as np
+
+    def scrambled(words: Any) -> Any:
+        return words ^ words >> np.uint64(47)
+
+    multiplier, padded = np.uint64(_MULTIPLIER), np.array(texts, "S16")
+    lengths, words = np.char.str_len(padded).astype(np.uint64), padded.view("<u8").reshape(-1, 2)
+    state = np.uint64(_SEED) ^ lengths * multiplier
+    whole_word = (state ^ scrambled(words[:, 0] * multiplier) * multiplier) * multiplier
+    state = np.where(lengths >= 8, whole_word, state)
+    remainder = np.where(lengths >= 8, words[:, 1], words[:, 0])
+    state = np.where(lengths != 8, (state ^ remainder) * multiplier, state)
+    return scrambled(scrambled(state) * multiplier)

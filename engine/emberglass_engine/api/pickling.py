@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import MethodType
 from typing import Any
 
@@ -51,8 +52,16 @@ def pickle_functions(value: Any, functions: Iterable[tuple[Call, Any]]) -> bytes
 
 
 def pickle_data(value: Any, what: str) -> bytes:
-    try:
+    with pickling(what):
         return dumps(value)
+
+
+@contextmanager
+def pickling(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        raise  # such as a full disk, which is no fault of the value
     except Exception as error:
         reason = error if isinstance(error, DriverOnly) else clip(f"It cannot be pickled: {error}")
         raise PySparkPicklingError(f"{what} cannot be sent to a worker.\n{reason}") from None

@@ -15,7 +15,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import repeat
+from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from emberglass_engine.worker.blame import blame
@@ -47,7 +47,7 @@ TEMPLATES = {
     "mapValues": Template("{y} = {x}[0], {f}({x}[1])", needs_pairs=True),
     "flatMapValues": Template("for {y} in zip(repeat({x}[0]), {f}({x}[1])):", False, needs_pairs=True),
 }
-MAX_LOOPS = 16  # Python allows 20 nested blocks
+MAX_LOOPS = 12  # Python allows 20 nested blocks
 
 
 def run_fused(
@@ -69,22 +69,32 @@ def _compile(kinds: tuple[str, ...], capturing: bool) -> tuple[Callable[..., Ite
     counted = [i for i in steps if not TEMPLATES[kinds[i]].keeps_count]
     parameters = [f"f{i}" for i in steps] + [f"m{i}" for i in steps]
     lines = [f"def loop(records, failed, {', '.join(parameters)}):"]
+    step_at_line = {}
+
+    def add_loop(indent: str, source: str, watched: bool) -> None:
+        lines.append(f"{indent}for x0 in {source}:")
+        indent += " "
+        for i, kind in enumerate(kinds):
+            lines.append(indent + TEMPLATES[kind].line.format(x=f"x{i}", y=f"x{i + 1}", f=f"f{i}"))
+            step_at_line[len(lines)] = i
+            indent += " " * TEMPLATES[kind].loops
+            if i in counted:
+                lines.append(f"{indent}n{i} += 1.0")
+            if watched:
+                lines.append(f"{indent}if m{i}.open: m{i}.see(x{i + 1})")
+        lines.append(f"{indent}yield x{len(kinds)}")
+
     # Adding to a float is quicker than adding to a large int.
-    lines += [f" n{i} = 0.0" for i in counted]
-    lines += [" try:", "  for x0 in records:"]
-    indent, step_at_line = "   ", {}
-    for i, kind in enumerate(kinds):
-        lines.append(indent + TEMPLATES[kind].line.format(x=f"x{i}", y=f"x{i + 1}", f=f"f{i}"))
-        step_at_line[len(lines)] = i
-        indent += " " * TEMPLATES[kind].loops
-        if i in counted:
-            lines.append(f"{indent}n{i} += 1.0")
-        if capturing:
-            lines.append(f"{indent}if m{i}.open: m{i}.see(x{i + 1})")
-    lines += [f"{indent}yield x{len(kinds)}"]
+    lines += [*(f" n{i} = 0.0" for i in counted), " try:"]
+    if capturing:
+        # Records are watched a stretch at a time, until every step has captured enough.
+        lines.append("  for first in records:")
+        add_loop("   ", "chain((first,), islice(records, 1024))", watched=True)
+        lines.append(f"   if not ({' or '.join(f'm{i}.open' for i in steps)}): break")
+    add_loop("  ", "records", watched=False)
     lines += [f"  m{i}.ended = True" for i in steps]
     lines += [" except Exception as error:", "  failed(error, locals())", "  raise"]
     lines += [" finally:", "  pass", *(f"  m{i}.counted += int(n{i})" for i in counted)]
-    namespace: dict[str, Any] = {"__name__": __name__, "repeat": repeat}
+    namespace: dict[str, Any] = {"__name__": __name__, "chain": chain, "islice": islice, "repeat": repeat}
     exec(compile("\n".join(lines), "<pipeline>", "exec"), namespace)
     return namespace["loop"], step_at_line

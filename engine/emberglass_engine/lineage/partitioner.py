@@ -35,7 +35,7 @@ def _mix(hashes: list[Any]) -> Any:
     return (mixed & sys.maxsize) ^ len(hashes)
 
 
-def _hashes(keys: Sequence[Any]) -> Iterable[int]:
+def portable_hashes(keys: Sequence[Any]) -> Iterable[int]:
     kinds = set(map(type, keys))
     if kinds <= _PLAIN:
         return map(hash, keys)
@@ -45,7 +45,7 @@ def _hashes(keys: Sequence[Any]) -> Iterable[int]:
 
     columns = (list(map(itemgetter(i), keys)) for i in range(len(keys[0])))
     mixed: list[int] = _mix(
-        [np.fromiter(_hashes(column), np.int64, len(keys)) for column in columns]
+        [np.fromiter(portable_hashes(column), np.int64, len(keys)) for column in columns]
     ).tolist()
     return mixed
 
@@ -77,7 +77,7 @@ class Partitioner(NamedTuple):
         if isinstance(function, KeyRanges):
             places = list(function.place(keys))
         else:
-            hashes = _hashes(keys) if function is portable_hash else map(function, keys)
+            hashes = portable_hashes(keys) if function is portable_hash else map(function, keys)
             places = list(map(mod, hashes, repeat(self.numPartitions)))
         if len(places) < len(keys):
             raise StopIteration("the partition function raised it")

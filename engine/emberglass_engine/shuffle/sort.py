@@ -56,15 +56,15 @@ def _sorted(
         if ascending
         else len(keys) - 1 - numbers[::-1].argsort(kind="stable")[::-1]
     )
-    return zip(_reordered(block.keys, places), _reordered(block.values, places), strict=True), places
+    in_order = _reordered(block.keys, _as_array(block.keys) if keyfunc else numbers, places)
+    return zip(in_order, _reordered(block.values, _as_array(block.values), places), strict=True), places
 
 
-def _reordered(items: list[Any], places: Any) -> Iterator[Any]:
+def _reordered(items: list[Any], numbers: Any, places: Any) -> Iterator[Any]:
     import numpy as np
 
     # Fetching scattered objects is slow, and numbers can be moved as an array instead.
-    array = _as_array(items)
-    array = np.fromiter(items, object, len(items)) if array is None else array
+    array = np.fromiter(items, object, len(items)) if numbers is None else numbers
     return chain.from_iterable(array[places[i : i + _PIECE]].tolist() for i in range(0, len(places), _PIECE))
 
 

@@ -58,12 +58,12 @@ class Meter:
         self._same = self
 
     def wrap(self, records: Iterator[Any]) -> Iterator[Any]:
-        if type(records) is _RANGE_ITERATOR and not self.open and not self.count:
+        watched = spy(records, self.see, self._limit + 1) if self.open else records
+        if type(records) is _RANGE_ITERATOR and not self.count:
             self.counted, self._unread = length_hint(records), records
             self.ended = True  # if nothing is left unread
-            return records
+            return watched
         self.ended = False
-        watched = spy(records, self.see, self._limit + 1) if self.open else records
         return compress(chain(watched, self._end()), self._ticks)
 
     def _end(self) -> Iterator[Any]:
