@@ -53,6 +53,9 @@ class Listener:
         self._announce_start(spark)
         self._thread = threading.Thread(target=self._pump, name="emberglass-spark-listener", daemon=True)
         self._thread.start()
+        # A kernel that shuts down ends its children, and waits half a minute for a JVM that nobody reaps.
+        if process := getattr(context._gateway, "proc", None):
+            threading.Thread(target=process.wait, name="emberglass-jvm-reaper", daemon=True).start()
 
     def _announce_start(self, spark: Any) -> None:
         """What happened before we could listen."""
