@@ -161,7 +161,11 @@ def real_spark(warehouse):
         "spark.sql.shuffle.partitions": "2",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
     }
-    spark = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    spark = (
+        SparkSession.builder.master(os.environ.get("JUDGE_MASTER", "local[2]"))
+        .config(map=settings)
+        .getOrCreate()
+    )
     spark.sparkContext.setLogLevel("OFF")
     logging.disable(logging.ERROR)
     return spark

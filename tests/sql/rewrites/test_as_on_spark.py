@@ -1,5 +1,6 @@
 """Values, types and column names, against real Spark's recorded answers."""
 
+import os
 import subprocess
 import sys
 from functools import cache
@@ -55,14 +56,23 @@ def test_random(spark, name):
 @pytest.mark.spark
 @pytest.mark.timeout(1800)
 def test_many_more_random_queries(spark, tmp_path):
-    path = tmp_path / "more_cases.py"
-    path.write_text("from support.random_queries import *\nCASES = random_cases(range(900))\n")
-    subprocess.run([sys.executable, frames.__file__, str(path)], check=True)
-    cases, session = Recorded(path), spark.newSession()
-    differences = {}
-    for name in cases:
-        theirs, ours = cases.spark_answer(name), frames.run(session, cases.code[name])
-        if kind := difference(ours, theirs):
-            differences[name] = kind
+    session = spark.newSession()
+
+    def compare(seeds, master):
+        path = tmp_path / f"{len(seeds)}_cases.py"
+        path.write_text(f"from support.random_queries import *\nCASES = random_cases({seeds})\n")
+        subprocess.run(
+            [sys.executable, frames.__file__, path], check=True, env=os.environ | {"JUDGE_MASTER": master}
+        )
+        cases = Recorded(path)
+        kinds = {
+            name: difference(frames.run(session, cases.code[name]), cases.spark_answer(name))
+            for name in cases
+        }
+        return {name: kind for name, kind in kinds.items() if kind}
+
+    # Spark's percentile_approx of NaNs depends on its own partitions. Ours must be one of its answers.
+    doubtful = sorted({int(name.split()[0]) for name in compare(range(900), "local[2]")})
+    differences = compare(doubtful, "local[1]")
     # Sail cannot plan a few windows whose keys are computed, and says so.
     assert set(differences.values()) <= {"raises"} and len(differences) <= 8, differences
