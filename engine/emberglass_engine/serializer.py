@@ -1,10 +1,12 @@
 """Turns records into bytes, a batch at a time, and frames those bytes in files and pipes."""
 
+import gc
 import io
 import marshal
 import pickle
 import struct
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from types import CodeType
 from typing import IO, Any
@@ -34,9 +36,9 @@ def dumps(value: object) -> bytes:
     return file.getvalue()
 
 
-def pickled_batches(records: Iterable[Any], size: int = 1) -> Iterator[tuple[list[Any], bytes]]:
+def pickled_batches(records: Iterable[Any]) -> Iterator[tuple[list[Any], bytes]]:
     """Batches with their pickles. The batch size doubles until a pickle reaches 64 kB, as in PySpark."""
-    records = iter(records)
+    records, size = iter(records), 1
     while batch := list(islice(records, size)):
         data = dumps(batch)
         yield batch, data
@@ -52,6 +54,18 @@ def dump_records(records: Iterable[Any]) -> Iterator[bytes]:
 
 def load_records(batches: Iterable[bytes]) -> Iterator[Any]:
     return chain.from_iterable(map(pickle.loads, batches))
+
+
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """Collecting again and again while millions of live objects arrive would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def batches_of(records: Iterable[Any], size: int) -> Iterator[list[Any]]:

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import threading
-import time
+from functools import partial
 
 import psutil
 import pytest
@@ -16,15 +16,12 @@ from pyspark.sql import functions as F
 
 from emberglass_engine.sql.query_history import query_history
 from emberglass_engine.sql.server import process
+from support import waiting
 
 ACTIVATE = "from emberglass_engine import attach; attach.activate()\n"
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+wait_until = partial(waiting.wait_until, seconds=120)
 
 
 def is_gone(pid):

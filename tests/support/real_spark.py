@@ -4,10 +4,12 @@ import importlib.metadata
 import os
 import re
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import pytest
+
+from support import waiting
 
 # A folder made by `uv pip install --target FOLDER 'pyspark==3.5.*'`.
 PYSPARK35_VARIABLE = "EMBERGLASS_TEST_PYSPARK35"
@@ -23,12 +25,7 @@ def environment_for(version):
     return FRUGAL_JVM | {"PYTHONPATH": folder}
 
 
-def wait_until(condition, seconds=200):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
-    return found
+wait_until = partial(waiting.wait_until, seconds=200)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import pickle
 import weakref
@@ -71,12 +70,9 @@ class Broadcast(Generic[T]):
 
     def load(self, file: Any) -> T:
         """Read a value that dump() wrote."""
-        gc.disable()
-        try:
+        with serializer.no_garbage_collection():
             loaded: T = pickle.load(file)
             return loaded
-        finally:
-            gc.enable()
 
     def load_from_path(self, path: str) -> T:
         """Read a value from the file that dump() wrote."""

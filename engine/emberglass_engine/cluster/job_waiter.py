@@ -1,9 +1,7 @@
 """The caller's side of a running job. Printing and unpickling happen on the caller's own thread."""
 
-import gc
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
@@ -11,6 +9,7 @@ from emberglass_engine.cluster.worker_process import search_path
 from emberglass_engine.host import host
 from emberglass_engine.scheduler.job import JobFailure
 from emberglass_engine.scheduler.messages import AcceptReport, FinishJob
+from emberglass_engine.serializer import no_garbage_collection
 from emberglass_engine.worker.protocol import Environment
 
 MAX_PRINTED_LINES = 200  # per job
@@ -83,19 +82,7 @@ class JobWaiter:
 def _unpickle(batches: list[bytes]) -> list[Any]:
     records: list[Any] = []
     batches.reverse()
-    with _no_garbage_collection():
+    with no_garbage_collection():
         while batches:
             records += pickle.loads(batches.pop())
     return records
-
-
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Collecting again and again while millions of live objects arrive would double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -117,7 +117,7 @@ class RDD:
 
 def in_batches(records: Iterator[Any], size: int) -> Iterator[list[Any]]:
     if size == AUTOMATIC:
-        return (batch for batch, _ in pickled_batches(records, size=1))
+        return (batch for batch, _ in pickled_batches(records))
     return batches_of(records, size)
 
 
