@@ -53,6 +53,20 @@ def test_records_cards_and_faults_work_in_a_script(sc, tmp_path):
     assert emberglass.info().master == "local[2]"
 
 
+def test_bad_arguments_name_the_cause(tmp_path):
+    with pytest.raises(ValueError, match=r"no view 'graph'\. Choose from partitions, dag"):
+        emberglass.card(view="graph")
+    with pytest.raises(ValueError, match="got no job"):
+        emberglass.save_html(tmp_path / "card.html", [])
+    with pytest.raises(ValueError, match="got no job"):
+        emberglass.compare([], [])
+
+
+def test_glom_counts_each_chosen_partition_once(sc):
+    for chosen in (1, [1, 1]):
+        assert "1 partition · 3 records" in str(emberglass.glom(sc.range(6, numSlices=2), partitions=chosen))
+
+
 def test_a_table_keeps_text_as_text():
     assert "<script>" not in Table("<script>", ["<script>"], [["<script>"]])._repr_html_()
 

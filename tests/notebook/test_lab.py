@@ -52,7 +52,7 @@ def test_lab_opens_on_the_course_and_the_launcher_leads_back_to_it(lab):
     lab.page.wait_for_function("window.jupyterapp.shell.currentWidget.title.label === '00-start-here.ipynb'")
 
 
-def test_the_panel_drops_a_cached_dataframe_but_not_under_a_running_query(lab):
+def test_the_panel_cancels_a_query_and_drops_a_cached_dataframe_but_not_under_one(lab):
     gated_query = """import os, time
 from pyspark.sql.functions import udf
 @udf
@@ -76,8 +76,17 @@ len(frame.select(wait("id")).collect())"""
     expect(status).to_have_text("Spark: running a query")
     panel.get_by_role("button", name="Unpersist frame").click()
     expect(panel.get_by_role("alert")).to_contain_text("when the query ends")
-    open_gates(lab, "query-gate")
+    panel.get_by_role("button", name="Cancel what is running").click()
     lab.finish()
+    assert "cancelled" in lab.outputs(1)[-1]["evalue"]
+    expect(card(lab, 1)).to_have_attribute("data-status", "cancelled")
+    listed = panel.get_by_role("region", name="Jobs and queries").get_by_role("button")
+    expect(listed.first).to_have_text(re.compile(r"collect\(\)query \d+ · cell 2cancelled"))
+    listed.last.click()
+    expect(lab.cell(0)).to_have_class(re.compile("jp-mod-active"))
+
+    open_gates(lab, "query-gate")
+    lab.run_cell(1)
     assert lab.outputs(1)[-1]["data"]["text/plain"] == "8"
 
     panel.get_by_role("button", name="Unpersist frame").click()
@@ -116,7 +125,7 @@ def test_the_card_the_panel_and_their_buttons_work_while_the_cell_runs(lab):
 
     lab.start_cell(2)
     expect(card(lab, 2)).to_have_attribute("data-status", "running")
-    panel.get_by_role("button", name="Cancel the running jobs").click()
+    panel.get_by_role("button", name="Cancel what is running").click()
     lab.finish()
     expect(card(lab, 2)).to_have_attribute("data-status", "cancelled")
 
@@ -192,10 +201,10 @@ def test_notebook_7_has_the_cards_and_the_panel_finds_a_running_kernel(lab):
     lab.wait_for_kernel()
     lab.command("emberglass:show-panel")
     panel = lab.page.locator("#emberglass-panel")
-    expect(panel.get_by_role("region", name="Jobs")).to_contain_text("count()")
+    expect(panel.get_by_role("region", name="Jobs and queries")).to_contain_text("count()")
     lab.start_cell(1)
     expect(card(lab, 1)).to_have_attribute("data-status", "running")
-    panel.get_by_role("button", name="Cancel the running jobs").click()
+    panel.get_by_role("button", name="Cancel what is running").click()
     expect(card(lab, 1)).to_have_attribute("data-status", "cancelled")
 
 

@@ -96,6 +96,15 @@ def test_glom_takes_options_round_an_expression(kernel):
     assert re.findall(r"'(\w) -n 3'", json.dumps(card)) == ["c"]
 
 
+def test_a_comment_may_follow_a_magic_but_a_hash_in_a_word_is_kept(kernel):
+    [card] = kernel.run("tags = sc.parallelize(['a', 'b'], 1)\n%glom tags -n 1  # don't show all").cards
+    assert card["title"] == "tags" and "'b'" not in json.dumps(card)
+    assert "'x #y'" in json.dumps(kernel.run("%glom sc.parallelize(['x #y'])").cards)
+    assert "Spark is running" in kernel.run("%spark  # what is there?").text
+    kernel.run("tags.count()\n%spark save job#1.html  # for the report")
+    assert (kernel.folder / "job#1.html").exists()
+
+
 def test_time_keeps_ipythons_behaviour(kernel):
     ran = kernel.run("%%time\nsquare = 3 ** 2\nsquare")
     assert ran.value == "9" and re.fullmatch(

@@ -1,14 +1,17 @@
 """%%sql, display(df) and the query card, in a real kernel and in JupyterLab."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
 
 from emberglass.api.frames import split_statements
 from emberglass.views import MIME, as_text, scene_bundle
+from emberglass.views.query.plans import plans_view
 from emberglass.views.query.table import table_scene
 from emberglass.views.scene import opening_views
+from emberglass_engine.sql.events import PlanNode, QueryPlans
 from support.kernel import running_kernel
 from support.lab import running_lab
 
@@ -67,6 +70,8 @@ def test_a_cached_dataframe_is_a_miss_and_then_a_hit(kernel):
     assert "1 cache hit" not in first.cards[0]["facts"]
     assert "1 cache hit" in second.cards[0]["facts"]
     assert "Cache hits: 1 of 1 cached DataFrame" in second.text
+    [card] = kernel.run("%%spark --view cache\nadults.count()").cards
+    assert views_of(card)[card["view"]]["title"] == "Cache"
 
 
 def test_a_card_runs_no_udf_twice(kernel):
@@ -94,6 +99,43 @@ def test_the_line_magic_and_its_options(kernel):
     error = kernel.attempt("%%sql\nSELECT agee FROM people").error
     assert "`age`" in error
     assert len(error.splitlines()) < 10
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "%%sql\nSELECT id,\n       age\n  FROM people\n WHERE id = 1",
+        "%%sql -n=5 SELECT id, age\nFROM people WHERE id = 1",
+        "%%sql -n 5  # the first few\nSELECT id, age FROM people WHERE id = 1",
+        "%sql\nSELECT id, age FROM people WHERE id = 1",
+    ],
+)
+def test_sql_is_taken_as_people_lay_it_out(kernel, cell):
+    assert tables(kernel.run(cell)) == [[["1", "21"]]]
+
+
+def test_queries_are_listed_with_their_cells(kernel):
+    number = kernel.run("display(people)").reply["execution_count"]
+    assert f"display()  cell {number}, line 1  succeeded" in re.sub(
+        " {2,}", "  ", kernel.run("%spark jobs").text
+    )
+
+    def latest():
+        [job] = kernel.broadcasts[-1]["jobs"][:1] or [{"cell": None}]
+        return job["cell"] and (job["kind"], job["title"], job["status"], job["cell"]["number"])
+
+    kernel.wait_until(lambda: kernel.broadcasts and latest() == ("query", "display()", "succeeded", number))
+
+
+def test_a_deep_plan_indents_every_level():
+    plan = PlanNode("TableScan", "first", ())
+    for level in range(28):
+        plan = PlanNode("Join", f"on {level}", (plan, PlanNode("TableScan", f"other {level}", ())))
+    view = plans_view(QueryPlans(plan, plan, plan, (), (), ()), "embedded")
+    [drawing] = view["blocks"][0]["columns"][0]["blocks"]
+    lefts = [mark["shapes"][1]["at"][0] for mark in drawing["marks"]]
+    assert len(set(lefts)) == 29 and max(lefts) < drawing["size"][0] - 200
+    assert " " * 56 + "TableScan first" in drawing["outline"]
 
 
 def test_another_extensions_sql_magic_is_left_alone(tmp_path):

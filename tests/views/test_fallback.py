@@ -11,8 +11,7 @@ from bs4 import BeautifulSoup
 from nbconvert import HTMLExporter
 
 from emberglass import views
-from emberglass.views import figures
-from emberglass_engine.api import inspection
+from emberglass.api import figures
 from support.cards import WORD_COUNT, notebook_of, rows_of, saved_size
 
 # What JupyterLab's sanitizer leaves in an untrusted notebook.
@@ -64,20 +63,26 @@ def test_cards_import_nothing_heavy():
 
 def test_figures_draw_the_measured_numbers(cells):
     jobs = cells(WORD_COUNT)
-    sizes, timeline = figures.partition_sizes(jobs), figures.timeline(jobs)
+    sizes, timeline = figures.partition_sizes(jobs), figures.timeline()
     heights = [[bar.get_height() for bar in axes.patches] for axes in sizes.axes]
     assert heights == [[1, 1, 1], [6, 4, 6], [6, 4, 6], [4, 2, 3]]
     assert timeline.axes[0].get_xlim()[1] == pytest.approx(jobs[0].seconds)
     assert len(timeline.axes[0].get_yticks()) == len({task.worker for task in jobs[0].tasks})
-    dags = [figures.dag(source) for source in (jobs[0], inspection.plan(cells.names["counts"]))]
+    dags = [figures.dag(source) for source in (jobs[0].id, cells.names["counts"])]
     assert all({"reduceByKey", "counts"} <= {text.get_text() for text in dag.axes[0].texts} for dag in dags)
     speedup = figures.speedup({4: 2.5, 1: 8, 2: 4})
     assert [list(line.get_ydata()) for line in speedup.axes[0].lines] == [[1, 2, 4], [1, 2, 3.2]]
     assert all(figure._repr_png_().startswith(b"\x89PNG") for figure in (sizes, timeline, dags[0], speedup))
 
 
+def test_many_partitions_are_drawn_as_one_outline(cells):
+    [axes] = figures.partition_sizes(cells("sc.parallelize(range(30), 20).count()")).axes
+    [outline] = axes.patches
+    assert list(outline.get_data().values) == [1, 2] * 10
+
+
 def test_figures_say_what_is_missing():
-    with pytest.raises(ValueError, match="no job to draw"):
+    with pytest.raises(ValueError, match="got no job"):
         figures.timeline([])
     with pytest.raises(ValueError, match="two or more worker counts"):
         figures.speedup({1: 3.0})

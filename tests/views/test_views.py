@@ -13,8 +13,8 @@ from support.cards import WORD_COUNT, Cells, blocks_of, rows_of, tips_in, view_o
 
 
 def test_the_one_line_counts_what_ran(cells):
-    line = views.text_summary(cells(WORD_COUNT))
-    assert re.fullmatch(r"✓ collect\(\)  2 stages · 6 tasks · [\d.]+ m?s · 12 records shuffled", line)
+    line = views.as_text(views.card_bundle(cells(WORD_COUNT)))
+    assert re.fullmatch(r"● collect\(\)  2 stages · 6 tasks · [\d.]+ m?s · 12 records shuffled", line)
 
 
 def test_partitions_are_those_that_glom_gives(cells):
@@ -255,15 +255,6 @@ def test_pages_show_totals_and_the_records_asked_for(cells):
     text = views.as_text(views.pages_bundle(pages, name="numbers", start=1))
     assert "[0] 5 records: 1, 2, …" in text
     assert "[1] 5 records: 6, 7, …" in text
-
-
-def test_bad_arguments_name_the_cause(cells, tmp_path):
-    with pytest.raises(ValueError, match=r"no view called 'graph'\. Choose from partitions, dag"):
-        views.card_bundle([], view="graph")
-    with pytest.raises(ValueError, match="no job to save"):
-        views.save_html([], tmp_path / "card.html")
-    with pytest.raises(ValueError, match="at least one job"):
-        views.compare_bundle([], [])
 
 
 def test_the_wording_examples():

@@ -1,17 +1,16 @@
 """Cards on request. A notebook draws a `Card`, and `print` gives its text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from emberglass import views
-from emberglass.api.records import Jobs, actions, jobs_before, recording, records_of
+from emberglass.api.records import Jobs, actions, check_record_count, jobs_before, recording, records_of
 from emberglass.api.session import is_frame, is_rdd
 from emberglass.notebook.cells import cells
 from emberglass.tracebacks import UsageMistake
 from emberglass.views.wording import numbered
-from emberglass_engine.job_options import TRAIL_RECORDS
 from emberglass_engine.record import JobRecord
 from emberglass_engine.sql.query_history import query_history
 
@@ -73,7 +72,7 @@ def dag(rdd: Any) -> Card:
 
 
 def glom(
-    rdd: Any, records: int = 10, partitions: Sequence[int] | None = None, name: str | None = None
+    rdd: Any, records: int = 10, partitions: int | Iterable[int] | None = None, name: str | None = None
 ) -> Card:
     """Each partition's size and first records, from a job that leaves no trace in the program.
 
@@ -81,12 +80,9 @@ def glom(
     """
     if not is_frame(rdd):
         check_rdd(rdd)
-    if not 0 <= records <= TRAIL_RECORDS:
-        raise UsageMistake(f"The number of records must be from 0 to {TRAIL_RECORDS}, not {records}.")
-    for partition in partitions or ():
-        if not 0 <= partition < (size := (rdd.rdd if is_frame(rdd) else rdd).getNumPartitions()):
-            raise UsageMistake(f"There is no partition {partition}: this RDD has {size}, numbered from 0.")
-    if partitions:
+    check_record_count(records)
+    if partitions is not None:
+        partitions = _existing(partitions, (rdd.rdd if is_frame(rdd) else rdd).getNumPartitions())
         name = f"{name or 'RDD'}, {numbered('partition', partitions)}"
     from emberglass_engine.api.inspection import PartitionPage, peek
     from emberglass_engine.sql import inspection as frames
@@ -104,7 +100,8 @@ def save_html(path: str | Path, jobs: Jobs = None) -> Path:
     """Save jobs as one interactive page that needs no server: by default, those of the latest action."""
     if not isinstance(path, str | Path):
         raise UsageMistake('The file comes first, as in emberglass.save_html("job.html", jobs).')
-    return views.save_html(records_of(jobs), path)
+    chosen = records_of(jobs)
+    return views.save_html(chosen, path, jobs_before(chosen))
 
 
 def check_rdd(value: object) -> None:
@@ -113,9 +110,17 @@ def check_rdd(value: object) -> None:
     advice = ""
     if isinstance(value, list):
         advice = " An action such as collect() returns a plain list: give the RDD before the action."
-    elif type(value).__name__ == "DataFrame" and hasattr(type(value), "rdd"):
+    elif is_frame(value):
         advice = " Its .rdd is one."
     raise UsageMistake(f"Expected an RDD, and got a value of type {type(value).__name__}.{advice}")
+
+
+def _existing(partitions: int | Iterable[int], size: int) -> list[int]:
+    wanted = list(dict.fromkeys([partitions] if isinstance(partitions, int) else partitions))
+    for partition in wanted:
+        if not 0 <= partition < size:
+            raise UsageMistake(f"There is no partition {partition}: this RDD has {size}, numbered from 0.")
+    return wanted
 
 
 def _check_view(view: str | None) -> None:

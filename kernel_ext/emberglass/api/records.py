@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from emberglass import views
 from emberglass.tracebacks import UsageMistake
+from emberglass.views import totals
+from emberglass_engine.attach import chosen_engine
 from emberglass_engine.history import history
 from emberglass_engine.job_options import TRAIL_RECORDS, capturing
 from emberglass_engine.record import JobRecord
+from emberglass_engine.sql.query_history import QueryRecord, query_history
 
 # A record, a job's number or several of either. None is the latest action.
 Jobs = JobRecord | int | Iterable[JobRecord | int] | None
@@ -31,6 +34,12 @@ def jobs() -> list[JobRecord]:
     return [job for job in history.jobs if not job.label]
 
 
+def jobless_queries() -> list[QueryRecord]:
+    """The recent DataFrame queries of the embedded engine, oldest first. Real Spark runs a query as jobs."""
+    queries = list(query_history.queries.values())
+    return queries if queries and chosen_engine() == "embedded" else []
+
+
 def last_job() -> JobRecord:
     """The record of the latest job."""
     return actions()[-1][-1]
@@ -44,6 +53,11 @@ def actions() -> list[list[JobRecord]]:
             grouped[-1].append(job)
         else:
             grouped.append([job])
+    if not grouped and jobless_queries():
+        raise UsageMistake(
+            "This needs a job on an RDD, and none has run. On the embedded engine a DataFrame query is not "
+            "a job: start its cell with %%spark to see how it ran."
+        )
     if not grouped:
         raise UsageMistake("No job has run yet. Run an action, such as count() or collect(), first.")
     return grouped
@@ -80,25 +94,26 @@ def recording(records: int = 0) -> Iterator[list[JobRecord]]:
     >>> jobs[0].shuffles
     1
     """
-    if not 0 <= records <= TRAIL_RECORDS:
-        raise UsageMistake(f"The number of records must be from 0 to {TRAIL_RECORDS}, not {records}.")
+    check_record_count(records)
     with capturing(records), history.recording() as recorded:
         yield recorded
 
 
-def hints(jobs: Jobs = None) -> list[Any]:
+def check_record_count(records: int) -> None:
+    if not 0 <= records <= TRAIL_RECORDS:
+        raise UsageMistake(f"The number of records must be from 0 to {TRAIL_RECORDS}, not {records}.")
+
+
+def hints(jobs: Jobs = None) -> list[views.Hint]:
     """What could be better about these jobs, each with its fix."""
     chosen = records_of(jobs)
-    return list(views.hints(chosen, jobs_before(chosen)))
+    return views.hints(chosen, jobs_before(chosen))
 
 
 def timing(jobs: Jobs = None) -> Timing:
     """The figures that `%time` adds. Jobs that are still running are left out."""
     ended = [job for job in records_of(jobs) if job.end is not None]
-    seconds = reached = 0.0
-    for start, end in sorted((job.start, job.end or job.start) for job in ended):
-        seconds += max(0.0, end - max(start, reached))
-        reached = max(reached, end)
+    seconds = totals.seconds(ended)
     # Jobs that overlap may share tasks.
     tasks = {(task.id, task.start): task for job in ended for task in job.tasks}.values()
     measured = [task.metrics for task in tasks if task.metrics]

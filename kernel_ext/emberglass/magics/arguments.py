@@ -2,12 +2,15 @@
 
 import argparse
 import inspect
+import re
 import shlex
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
 from IPython.core.magic import MAGIC_NO_VAR_EXPAND_ATTR
+
+_STRING_OR_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|(?<!\S)#.*""")
 
 
 class MagicParser(argparse.ArgumentParser):
@@ -19,12 +22,17 @@ class MagicParser(argparse.ArgumentParser):
         raise UsageError(f"{self.prog}: {message}. `{self.prog.split()[0]}?` shows the options.")
 
     def parse_line(self, line: str) -> argparse.Namespace:
-        words = shlex.shlex(line, posix=True)
-        words.whitespace_split, words.escape = True, ""  # a backslash belongs to a Windows path
+        words = shlex.shlex(without_comment(line), posix=True)
+        # A backslash belongs to a Windows path, and a # inside a word to that word.
+        words.whitespace_split, words.escape, words.commenters = True, "", ""
         try:
             return self.parse_args(list(words))
         except ValueError as error:
             self.error(str(error).lower())
+
+
+def without_comment(line: str) -> str:
+    return _STRING_OR_COMMENT.sub(r"\1", line).strip()
 
 
 def whole_number(text: str) -> int:

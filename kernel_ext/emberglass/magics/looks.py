@@ -8,7 +8,7 @@ from typing import Any
 from IPython.display import display
 
 from emberglass.api import cards
-from emberglass.magics.arguments import MagicParser, add_magic, whole_number
+from emberglass.magics.arguments import MagicParser, add_magic, whole_number, without_comment
 from emberglass.notebook.source import Body
 
 glom_parser = MagicParser("%glom", usage="%%glom [-n N] [-p PARTITIONS] RDD")
@@ -44,7 +44,7 @@ def dag(shell: Any, line: str) -> None:
 
 
 def _parse(shell: Any, parser: MagicParser, line: str) -> tuple[argparse.Namespace, Body]:
-    parts = _LINE.fullmatch(line)
+    parts = _LINE.fullmatch(without_comment(line))
     if not parts or not parts["expression"]:
         parser.error(f"name an RDD, as in `{parser.prog} words`")
     args = parser.parse_line(f"{parts['before']} {parts['after']}")

@@ -43,8 +43,8 @@ def _cache(shell: Any, args: Namespace) -> None:
 
 
 def _jobs(shell: Any, args: Namespace) -> None:
-    """List the recent jobs, or show the card of the given ones."""
-    display(cards.card(args.job) if args.job else tables.jobs_table())
+    """List the recent jobs and DataFrame queries, or show the card of the given jobs."""
+    display(*[cards.card(args.job)] if args.job else tables.jobs_tables())
 
 
 def _compare(shell: Any, args: Namespace) -> None:
@@ -107,6 +107,7 @@ _command(_cards).add_argument("state", choices=("on", "off"))
 _saving = _command(_save)
 _saving.add_argument("file", metavar="FILE")
 _saving.add_argument("job", nargs="*", type=whole_number, metavar="JOB")
+parser.set_defaults(run=_info)
 parser.epilog = "".join(
     command.format_usage().replace("usage:", " " * 6) for command in _commands.choices.values()
 )
@@ -114,7 +115,7 @@ parser.epilog = "".join(
 
 def spark_line(shell: Any, line: str) -> None:
     """Start, stop and look into Spark. With no command, the same as `%spark info`."""
-    args = parser.parse_line(line or "info")
+    args = parser.parse_line(line)
     try:
         args.run(shell, args)
     except Exception as error:

@@ -18,8 +18,8 @@ parser = MagicParser("%%sql")
 add_export_options(parser)
 parser.add_argument("-q", "--quiet", action="store_true", help="show no table")
 
-# On one line, the options come first, and the rest is SQL that must not be split into words.
-_LINE = re.compile(r"((?:\s*(?:-q|--quiet|(?:-[onmr]|--[a-z]+)(?:=|\s+)\S+)(?=\s))*)(.*)", re.DOTALL)
+# On the magic's line, the options come first, and the rest is SQL that must not be split into words.
+_LINE = re.compile(r"((?:\s*(?:(?:-[onmr]|--(?!quiet)[a-z]+)\s+\S+|--?[a-z]\S*|#.*))*)(.*)", re.DOTALL)
 
 
 def sql_cell(shell: Any, line: str, cell: str) -> frames.FrameTable | None:
@@ -27,23 +27,23 @@ def sql_cell(shell: Any, line: str, cell: str) -> frames.FrameTable | None:
 
     The last statement's DataFrame is left in `_sqldf`. -n, -m and -r choose the rows of the table too.
     """
-    return _sql(shell, line, cell, Body(shell, cell, header=f"%%sql {line}"))
+    return _sql(shell, line, cell, Body(shell, cell, header=f"%%sql {line}", is_python=False))
 
 
-def _sql(shell: Any, options: str, text: str, body: Body) -> frames.FrameTable | None:
-    args = parser.parse_line(options)
+def sql_line(shell: Any, line: str) -> frames.FrameTable | None:
+    """Run a line of Spark SQL: `%sql SELECT * FROM people`. The options are those of `%%sql`."""
+    return _sql(shell, line, "", Body(shell, f"%sql {line}", is_python=False))
+
+
+def _sql(shell: Any, line: str, cell: str, body: Body) -> frames.FrameTable | None:
+    parts = _LINE.fullmatch(line)
+    assert parts
+    args, text = parser.parse_line(parts[1]), f"{parts[2]}\n{cell}".strip()
     if args.output is not None and not args.output.isidentifier():
         parser.error(f"-o takes a variable's name, not {args.output!r}")
     if not (statements := frames.split_statements(text)):
         parser.error("there is no SQL to run")
     return body.call(partial(_run, shell, args, statements))
-
-
-def sql_line(shell: Any, line: str) -> frames.FrameTable | None:
-    """Run a line of Spark SQL: `%sql SELECT * FROM people`. The options are those of `%%sql`."""
-    parts = _LINE.fullmatch(line)
-    assert parts
-    return _sql(shell, parts[1], parts[2], Body(shell, f"%sql {line}"))
 
 
 def _run(shell: Any, args: argparse.Namespace, statements: list[str]) -> frames.FrameTable | None:
@@ -67,10 +67,17 @@ def _run(shell: Any, args: argparse.Namespace, statements: list[str]) -> frames.
     return shown
 
 
+def _as_cell_magic(lines: list[str]) -> list[str]:
+    """Databricks' notebooks write `%sql` alone on a cell's first line."""
+    return [f"%{lines[0]}", *lines[1:]] if len(lines) > 1 and lines[0].rstrip() == "%sql" else lines
+
+
 def register(shell: Any) -> None:
     presenters.append(lambda value: frames.table(value) if is_frame(value) else None)
     # Another extension's %%sql is left as it is.
     taken = shell.find_cell_magic("sql") or shell.find_line_magic("sql")
     for name in ("sparksql",) if taken else ("sql", "sparksql"):
-        add_magic(shell, f"%%{name}", sql_cell, parser)
+        add_magic(shell, f"%%{name}", sql_cell, parser, expand=False)
         add_magic(shell, f"%{name}", sql_line, expand=False)
+    if not taken:
+        shell.input_transformers_cleanup.append(_as_cell_magic)

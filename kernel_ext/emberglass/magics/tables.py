@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from html import escape
 
 from emberglass.api import records, session
-from emberglass.views.wording import count, duration, size
+from emberglass.notebook.cells import cells
+from emberglass.views.query.card import status_of
+from emberglass.views.wording import count, duration, place, size
 from emberglass_engine.host import host
 from emberglass_engine.record import JobRecord
+from emberglass_engine.sql.query_history import QueryRecord
 
 LISTED_JOBS = 20
 ENGINE_NAMES = {"embedded": "the embedded engine", "spark": "Apache Spark"}
@@ -19,8 +22,8 @@ class Table:
         self, sentence: str, heads: Sequence[str] = (), rows: Sequence[Sequence[object]] = ()
     ) -> None:
         self._sentence = sentence
-        cells = [["unknown" if value is None else str(value) for value in row] for row in rows]
-        self._rows = [list(heads), *cells] if cells else []
+        texts = [["unknown" if value is None else str(value) for value in row] for row in rows]
+        self._rows = [list(heads), *texts] if texts else []
 
     def __repr__(self) -> str:
         widths = [max(map(len, column)) for column in zip(*self._rows, strict=True)]
@@ -29,8 +32,8 @@ class Table:
 
     def _repr_html_(self) -> str:
         def row(values: list[str], tag: str) -> str:
-            cells = (f'<{tag} style="text-align: left">{escape(value)}</{tag}>' for value in values)
-            return f"<tr>{''.join(cells)}</tr>"
+            parts = (f'<{tag} style="text-align: left">{escape(value)}</{tag}>' for value in values)
+            return f"<tr>{''.join(parts)}</tr>"
 
         html = f"<p>{escape(self._sentence)}</p>"
         if self._rows:
@@ -92,19 +95,31 @@ def _cached_rdds() -> Table | None:
     )
 
 
-def jobs_table() -> Table:
-    jobs = records.jobs()
-    if not jobs:
-        return Table("No job has run yet. A job needs an action, such as count() or collect().")
-    which = f"The latest {LISTED_JOBS} jobs" if len(jobs) > LISTED_JOBS else count(len(jobs), "job")
-    heads = ("Job", "Action", "Where", "Status", "Time", "Stages run", "Tasks", "Cache hits")
-    return Table(
-        f"{which}. %spark jobs N shows the card of one.", heads, list(map(_job_row, jobs[-LISTED_JOBS:]))
-    )
+def jobs_tables() -> list[Table]:
+    found = []
+    if jobs := records.jobs():
+        sentence = f"{_latest(len(jobs), 'job', 'jobs')}. %spark jobs N shows the card of one."
+        heads = ("Job", "Action", "Where", "Status", "Time", "Stages run", "Tasks", "Cache hits")
+        found.append(Table(sentence, heads, list(map(_job_row, jobs[-LISTED_JOBS:]))))
+    if queries := [query for query in records.jobless_queries() if not query.start.label]:
+        sentence = f"{_latest(len(queries), 'DataFrame query', 'DataFrame queries')}."
+        rows = list(map(_query_row, queries[-LISTED_JOBS:]))
+        found.append(Table(sentence, ("Query", "Action", "Where", "Status", "Time"), rows))
+    return found or [Table("No job has run yet. A job needs an action, such as count() or collect().")]
+
+
+def _latest(number: int, noun: str, plural: str) -> str:
+    return f"The latest {LISTED_JOBS} {plural}" if number > LISTED_JOBS else count(number, noun, plural)
+
+
+def _query_row(query: QueryRecord) -> tuple[object, ...]:
+    time = "" if query.seconds is None else duration(query.seconds)
+    where = place(query.start.site, None) or None
+    return query.id, f"{cells.action_of(query.start)}()", where, status_of(query), time
 
 
 def _job_row(job: JobRecord) -> tuple[object, ...]:
-    where = job.site and f"{host.file_label(job.site.file)}, line {job.site.line}"
+    where = place(job.site, None) or None
     time = "" if job.seconds is None else duration(job.seconds)
     stages = f"{len(job.stages_run)} of {len(job.stages)}"
     tasks = sum(stage.planned_tasks for stage in job.stages)

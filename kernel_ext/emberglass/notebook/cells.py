@@ -14,12 +14,17 @@ from emberglass.notebook.pacer import Pacer
 from emberglass_engine.history import RETAINED_JOBS, history
 from emberglass_engine.record import JobRecord
 from emberglass_engine.sql.events import QueryStart
-from emberglass_engine.sql.query_history import QueryRecord, query_history
+from emberglass_engine.sql.query_history import RETAINED_QUERIES, QueryRecord, query_history
 
 
 class CellName(NamedTuple):
     number: int  # as in its prompt
     id: str | None  # as in the notebook file
+
+
+class Origin(NamedTuple):
+    cell: CellName
+    action: str  # as the student typed it, such as display
 
 
 @dataclass
@@ -40,7 +45,7 @@ class Cells:
         self.current: Cell | None = None
         self.automatic = True
         self.in_terminal = True
-        self._by_job: OrderedDict[tuple[int, float], CellName] = OrderedDict()
+        self._origins: OrderedDict[tuple[int, float], Origin] = OrderedDict()
         self._by_thread: WeakKeyDictionary[threading.Thread, Cell] = WeakKeyDictionary()
         self._quiet_threads: list[int] = []
         self._by_query: dict[int, tuple[LiveCard, QueryStart]] = {}  # until its record is complete
@@ -69,8 +74,13 @@ class Cells:
         number = self.shell.compile._filename_map.get(file)
         return os.path.basename(file) if number is None else f"cell {number}"
 
-    def cell_of(self, job: JobRecord) -> CellName | None:
-        return self._by_job.get((job.id, job.start))
+    def cell_of(self, work: JobRecord | QueryStart) -> CellName | None:
+        origin = self._origins.get(_key(work))
+        return origin.cell if origin else None
+
+    def action_of(self, query: QueryStart) -> str:
+        origin = self._origins.get(_key(query))
+        return origin.action if origin else query.action
 
     @contextmanager
     def without_card(self) -> Iterator[None]:
@@ -120,9 +130,7 @@ class Cells:
         cell = self._owner(job)
         if not cell:
             return
-        self._by_job[job.id, job.start] = cell.name
-        if len(self._by_job) > RETAINED_JOBS:
-            self._by_job.popitem(last=False)
+        self._remember(job, Origin(cell.name, job.action))
         if self._is_drawn(job, cell):
             cell.card.add(job)
             self._keep_painting(cell.card)
@@ -130,13 +138,20 @@ class Cells:
     def _on_query(self, query: QueryRecord) -> None:
         start = query.start
         just_started = query == QueryRecord(start)
-        if just_started and (cell := self._owner(start)) and self._is_drawn(start, cell):
+        if just_started and (cell := self._owner(start)):
             action = self._query_names.get(start.thread, start.action)
-            self._by_query[query.id] = cell.card, replace(start, action=action)
+            self._remember(start, Origin(cell.name, action))
+            if self._is_drawn(start, cell):
+                self._by_query[query.id] = cell.card, replace(start, action=action)
         if query.id in self._by_query:
             card, start = self._by_query.pop(query.id) if query.complete else self._by_query[query.id]
             card.update_query(replace(query, start=start))
             self._keep_painting(card)
+
+    def _remember(self, work: JobRecord | QueryStart, origin: Origin) -> None:
+        self._origins[_key(work)] = origin
+        if len(self._origins) > RETAINED_JOBS + RETAINED_QUERIES:
+            self._origins.popitem(last=False)
 
     def _is_drawn(self, job: JobRecord | QueryStart, cell: Cell) -> bool:
         captured = self.shell.display_pub is not self._publisher
@@ -168,6 +183,11 @@ class Cells:
             if card.refresh():
                 self._unsettled.add(card)
         return bool(self._unsettled)
+
+
+def _key(work: JobRecord | QueryStart) -> tuple[int, float]:
+    """Job numbers start again with each context."""
+    return (work.id, work.start) if isinstance(work, JobRecord) else (work.query, work.time)
 
 
 cells = Cells()

@@ -9,18 +9,20 @@ from typing import Any
 
 import comm
 
-from emberglass.api import faults, session
+from emberglass.api import faults, records, session
 from emberglass.notebook.cells import cells
 from emberglass.notebook.pacer import Pacer
 from emberglass.views import wording
+from emberglass.views.query.card import status_of
+from emberglass.views.totals import title_of, totals
 from emberglass_engine.bus import bus
 from emberglass_engine.history import history
 from emberglass_engine.record import JobRecord
-from emberglass_engine.sql.query_history import query_history
+from emberglass_engine.sql.query_history import QueryRecord, query_history
 
 STATE_TARGET = "emberglass.state"
 COMMAND_TARGET = "emberglass.command"
-PROTOCOL = 1
+PROTOCOL = 2
 LISTED_JOBS = 50
 
 
@@ -75,24 +77,18 @@ class Panel:
 
 def _unpersist_frame(frame_id: int) -> None:
     session.running_context()
-    if _query_is_running():
+    if any(query.end is None for query in list(query_history.queries.values())):
         raise ValueError("A running query may be reading this DataFrame. Unpersist it when the query ends.")
     from emberglass_engine.sql.inspection import unpersist
 
     unpersist(frame_id)
 
 
-def _query_is_running() -> bool:
-    return any(query.end is None for query in list(query_history.queries.values()))
-
-
 def state() -> dict[str, Any]:
     """Counts and names only: no record ever reaches the panel."""
     info, jobs = session.info(), history.jobs
-    running = [job for job in jobs if job.end is None]
-    tasks = [task for job in running for task in job.tasks if task.end is None]
+    tasks = [task for job in jobs if job.end is None for task in job.tasks if task.end is None]
     blocks = [block for rdd in list(history.cached.values()) for block in list(rdd.blocks.values())]
-    listed = {job.id: job for job in (*running, *jobs[-LISTED_JOBS:])}
     return {
         "protocol": PROTOCOL,
         "context": info and {"engine": info.engine, "master": info.master, "version": info.version},
@@ -128,9 +124,18 @@ def state() -> dict[str, Any]:
             }
             for frame in session.cached_frames()
         ],
-        "querying": _query_is_running(),
-        "jobs": [_job(listed[job_id]) for job_id in sorted(listed, reverse=True)],
+        "jobs": _listed([*jobs, *records.jobless_queries()]),
     }
+
+
+def _listed(work: list[JobRecord | QueryRecord]) -> list[dict[str, Any]]:
+    """The latest, and any older ones that are still running."""
+    work.sort(key=lambda each: each.start if isinstance(each, JobRecord) else each.start.time, reverse=True)
+    return [
+        _job(each) if isinstance(each, JobRecord) else _query(each)
+        for position, each in enumerate(work)
+        if position < LISTED_JOBS or each.end is None
+    ]
 
 
 def _size(size: int) -> str | None:
@@ -138,18 +143,27 @@ def _size(size: int) -> str | None:
 
 
 def _job(job: JobRecord) -> dict[str, Any]:
-    cell = cells.cell_of(job)
-    stages = [stage for stage in job.stages if stage.status != "skipped"]
+    cell, sums = cells.cell_of(job), totals([job])
+    planned = sums.planned if job.end is None else sum(stage.planned_tasks for stage in job.stages)
     return {
+        "kind": "job",
         "id": job.id,
-        "title": job.label or f"{job.action}()",
+        "title": title_of(job),
         "status": job.status,
         "duration": None if job.seconds is None else wording.duration(job.seconds),
-        "done": sum(task.status == "succeeded" for task in job.tasks),
-        "tasks": sum(
-            stage.planned_tasks if stage.attempts else stage.info.partitions
-            for stage in stages
-            if stage.attempts or job.end is None
-        ),
+        "tasks": {"done": sums.tasks, "planned": planned},
+        "cell": cell and cell._asdict(),
+    }
+
+
+def _query(query: QueryRecord) -> dict[str, Any]:
+    cell = cells.cell_of(query.start)
+    return {
+        "kind": "query",
+        "id": query.id,
+        "title": query.start.label or f"{cells.action_of(query.start)}()",
+        "status": status_of(query),
+        "duration": None if query.seconds is None else wording.duration(query.seconds),
+        "tasks": None,
         "cell": cell and cell._asdict(),
     }

@@ -22,11 +22,14 @@ def call_from_cell(shell: Any, function: Callable[[], T], file: str, line: int =
 
 
 class Body:
-    """Made while the magic runs. `header` is a cell magic's own line; a line magic has none."""
+    """Made while the magic runs. `header` is a cell magic's own line; a line magic has none.
 
-    def __init__(self, shell: Any, code: str, header: str | None = None) -> None:
+    Code that is not Python, such as SQL, is only put in its place: use `call`, and never `run`.
+    """
+
+    def __init__(self, shell: Any, code: str, header: str | None = None, is_python: bool = True) -> None:
         self._shell = shell
-        python = shell.transform_cell(code)
+        python = shell.transform_cell(code) if is_python else f"{code.strip()}\n"
         leading_blanks = code[: len(code) - len(code.lstrip())].count("\n")
         above = ([f"{header}\n"] if header else []) + ["\n"] * leading_blanks
         self.file, self._magic_line = self._place(above + python.splitlines(keepends=True))

@@ -1,6 +1,6 @@
 """Cards: what a job did, laid out once as plain data (`scene`) and painted live, as HTML or as text.
 
-A *bundle* is what `IPython.display.display(bundle, raw=True)` takes. Figures are in `views.figures`.
+A *bundle* is what `IPython.display.display(bundle, raw=True)` takes.
 """
 
 from collections.abc import Sequence
@@ -37,11 +37,10 @@ __all__ = [
     "plan_bundle",
     "save_html",
     "scene_bundle",
-    "text_summary",
 ]
 
 MIME = "application/vnd.emberglass.card+json"
-VIEWS = ("partitions", "dag", "shuffle", "cache", "timeline", "replay", "hints")
+VIEWS = ("partitions", "dag", "shuffle", "cache", "timeline", "replay", "hints", "plans", "stages")
 # The same for every card, so that tools which compare saved outputs see no change.
 PLAIN_TEXT = "[Emberglass card]"
 
@@ -68,8 +67,6 @@ def card_bundle(
     `live` says that the cell is still running, and leaves out what is slow to work out. Lines of
     `cell_file` are linked to the editor. `earlier_jobs` let hints see what was computed before.
     """
-    if view is not None and view not in VIEWS:
-        raise ValueError(f"There is no view called {view!r}. Choose from {', '.join(VIEWS)}.")
     options = Options(cell_file, records, live, private=not expanded)
     card = jobs_scene(jobs, options, expanded, view, earlier_jobs)
     if queries:
@@ -101,18 +98,13 @@ def as_text(bundle: Bundle) -> str:
     return scene_text(bundle[MIME])
 
 
-def text_summary(jobs: Sequence[JobRecord]) -> str:
-    """The card's one line."""
-    return scene_text(jobs_scene(jobs, Options(private=True), expanded=False))
-
-
-def save_html(jobs: JobRecord | Sequence[JobRecord], path: str | PathLike[str]) -> Path:
+def save_html(
+    jobs: Sequence[JobRecord], path: str | PathLike[str], earlier_jobs: Sequence[JobRecord] = ()
+) -> Path:
     """Write the card as one interactive HTML file. It holds the records that the jobs captured."""
-    jobs = [jobs] if isinstance(jobs, JobRecord) else jobs
-    if not jobs:
-        raise ValueError("There is no job to save: run an action first.")
     site = jobs[-1].site
-    page = standalone_html(jobs_scene(jobs, Options(site.file if site else None), expanded=True))
+    options = Options(site.file if site else None)
+    page = standalone_html(jobs_scene(jobs, options, expanded=True, earlier_jobs=earlier_jobs))
     target = Path(path).expanduser()
     target.write_text(page, encoding="utf-8")
     return target

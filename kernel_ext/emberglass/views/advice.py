@@ -3,13 +3,13 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from emberglass_engine.events import CallSite, StepInfo
 from emberglass_engine.record import JobRecord, StageRecord
 
-from .run import STOPS_EARLY, skew, upstream
+from .run import STOPS_EARLY, call_of, skew, upstream
 from .scene import Advice, View
 from .timeline import work_seconds
 from .totals import title_of
@@ -40,13 +40,13 @@ class Hint(NamedTuple):
 def hints(jobs: Sequence[JobRecord], earlier_jobs: Sequence[JobRecord] = ()) -> list[Hint]:
     """What could be better in `jobs`. `earlier_jobs`, of the same context, show what was computed before."""
     jobs = [job for job in jobs if job.label is None and job.status == "succeeded"]
-    steps = {step for job in jobs for step in job.steps}
-    related = [job for job in earlier_jobs if job.label is None and not steps.isdisjoint(job.steps)]
+    related = _sharing_steps(earlier_jobs, jobs)
     found = [*_changed_variables(jobs), *_counted_again(jobs, related), *_recomputed(jobs, related)]
     for job in jobs:
-        found += _grouped_to_reduce(job)
+        steps = job.steps
+        found += _grouped_to_reduce(job, steps)
         for stage in job.stages_run:
-            found += [*_skewed(job, stage), *_too_few_partitions(job, stage), *_large_closure(stage)]
+            found += [*_skewed(job, stage, steps), *_too_few_partitions(job, stage), *_large_closure(stage)]
     # A loop makes the same mistake on the same line many times.
     unique: dict[tuple[str, CallSite | None], Hint] = {}
     for hint in found:
@@ -74,6 +74,18 @@ def hints_view(found: Sequence[Hint], cell_file: str | None) -> View:
     else:
         view["caption"] = "No hints: nothing that finished here stands out as costly or mistaken."
     return view
+
+
+def _sharing_steps(earlier: Sequence[JobRecord], jobs: Sequence[JobRecord]) -> list[JobRecord]:
+    steps = {step.id for job in jobs for stage in job.stages for step in stage.info.steps}
+    sharing = {
+        id(job): job
+        for job in earlier
+        for stage in job.stages
+        for step in stage.info.steps
+        if step.id in steps and job.label is None
+    }
+    return list(sharing.values())
 
 
 def _own_steps(stage: StageRecord) -> list[StepInfo]:
@@ -138,19 +150,26 @@ def _reads_shuffle(step: StepInfo, stage: StageRecord) -> bool:
     return step.call is not None and any(other.wide and other.call == step.call for other in stage.info.steps)
 
 
-def _grouped_to_reduce(job: JobRecord) -> Iterator[Hint]:
-    steps = job.steps.values()
-    for group in steps:
-        if group.operation != "groupByKey" or group.internal or group.storage_level:
+def _grouped_to_reduce(job: JobRecord, steps: Mapping[int, StepInfo]) -> Iterator[Hint]:
+    groups = [step for step in steps.values() if step.operation == "groupByKey" and not step.internal]
+    if not groups:
+        return
+    feeders: dict[tuple[bool, int], list[StageRecord]] = {}
+    for stage in job.stages_run:
+        if reader := _reader(stage, steps):
+            feeders.setdefault(call_of(reader), []).append(stage)
+    children: dict[int, list[StepInfo]] = {}
+    for step in steps.values():
+        for parent in set(step.parents):
+            children.setdefault(parent, []).append(step)
+    for group in groups:
+        if group.storage_level:
             continue
-        children = [step for step in steps if group.id in step.parents]
-        if len(children) != 1 or not (reducers := _reducers_in(children[0])):
-            continue
-        parts = {
-            step.id for step in steps if step is group or (step.call is not None and step.call == group.call)
-        }
-        writes = [w for s in job.stages if s.info.feeds_step in parts for w in s.shuffle_writes.values()]
-        if not writes:
+        writes = [
+            write for stage in feeders.get(call_of(group), ()) for write in stage.shuffle_writes.values()
+        ]
+        users = children.get(group.id, [])
+        if not writes or len(users) != 1 or not (reducers := _reducers_in(users[0])):
             continue
         records = sum(write.records or 0 for write in writes)
         moved = f"all {count(records, 'value')}" if records else "every value"
@@ -197,10 +216,14 @@ def _first_argument(source: str) -> ast.expr | None:
     return None
 
 
-def _skewed(job: JobRecord, stage: StageRecord) -> Iterator[Hint]:
-    reader = job.steps.get(stage.info.feeds_step) if stage.info.feeds_step is not None else None
-    writes = stage.shuffle_writes.values()
-    if reader is None or not writes:
+def _reader(stage: StageRecord, steps: Mapping[int, StepInfo]) -> StepInfo | None:
+    """The step that reads the stage's shuffle."""
+    return None if stage.info.feeds_step is None else steps.get(stage.info.feeds_step)
+
+
+def _skewed(job: JobRecord, stage: StageRecord, steps: Mapping[int, StepInfo]) -> Iterator[Hint]:
+    reader = _reader(stage, steps)
+    if reader is None or not (writes := stage.shuffle_writes.values()):
         return
     sizes, noun, at_least = [0] * reader.partitions, "records", SKEW_RECORDS
     for write in writes:
@@ -226,16 +249,18 @@ def _skewed(job: JobRecord, stage: StageRecord) -> Iterator[Hint]:
 
 
 def _too_few_partitions(job: JobRecord, stage: StageRecord) -> Iterator[Hint]:
-    partitions, steps = stage.info.partitions, _own_steps(stage)
-    if not job.cores or not 0 < partitions < job.cores or not steps or _is_partial(job, stage):
+    partitions = stage.info.partitions
+    if not job.cores or not 0 < partitions < job.cores or _is_partial(job, stage):
+        return
+    steps, seconds = _own_steps(stage), sum(map(work_seconds, stage.tasks))
+    if not steps or seconds < COSTLY_SECONDS:
         return
     # Asking for one output file is deliberate, and stages that run side by side share the cores.
     if job.action.startswith("save") and any(s.operation in ("coalesce", "repartition") for s in steps):
         return
     start, end = stage.start or 0, stage.end or 0
     beside = [s for s in job.stages_run if (s.start or 0) < end and (s.end or 0) > start]
-    seconds = sum(map(work_seconds, stage.tasks))
-    if sum(s.info.partitions for s in beside) < job.cores and seconds >= COSTLY_SECONDS:
+    if sum(s.info.partitions for s in beside) < job.cores:
         first = next(step for step in steps if step.partitions == partitions or step is steps[-1])
         yield Hint(
             "few_partitions",

@@ -17,7 +17,7 @@ from .scene import Page, Scene, Status, View, note, pack, page, scene, stored_si
 from .shuffle import shuffle_view
 from .timeline import timeline_view
 from .totals import end_of, facts, title_of, totals
-from .wording import clip, count, duration, error_line, listing
+from .wording import clip, count, duration, failure, joint_title
 
 # The views of one job. One that has nothing to say returns None.
 JOB_VIEWS: list[Callable[[Run], View | None]] = [
@@ -48,7 +48,7 @@ def jobs_scene(
     pages = _chosen_pages(jobs, options)
     running = options.live or any(job.status == "running" for job in jobs)
     status: Status = "running" if running else jobs[-1].status
-    title = listing(list(dict.fromkeys(map(title_of, jobs))), 3).replace(" and ", ", ")
+    title = joint_title(map(title_of, jobs))
     if view is None and jobs[-1].engine == "spark":
         view = "dag"  # Apache Spark reports nothing to put in the partitions
     card = scene(title, facts(jobs), status, pages, expanded, view)
@@ -94,9 +94,8 @@ def _page(jobs: list[JobRecord], index: int, options: Options) -> Page:
         run = Run(job, options, jobs[max(0, index - LOOK_BACK) : index])
         views = [view for build in JOB_VIEWS if (view := build(run))]
         if job.status == "failed":
-            error = error_line(job.error, not options.private)
             for view in views:
-                view["blocks"].insert(0, note(f"This job failed{': ' + error if error else '.'}", "bad"))
+                view["blocks"].insert(0, note(failure("job", job.error, not options.private), "bad"))
         return page(views, job.status, str(index), title_of(job), f"job {job.id} · {duration(run.seconds)}")
 
     return _pages.get(jobs[index], lay_out, (options, index, id(jobs[0])))

@@ -17,8 +17,6 @@ NOISE_SECONDS = 0.05
 
 
 def compare_scene(a: Sequence[JobRecord], b: Sequence[JobRecord], labels: tuple[str, str] | None) -> Scene:
-    if not a or not b:
-        raise ValueError("Each side of a comparison needs at least one job.")
     names = [clip(label, 40) for label in labels or _labels(a, b)]
     runs = [_longest(jobs) for jobs in (a, b)]
     longest = max(run.seconds for run in runs)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from emberglass_engine.events import StepInfo
 
 from . import canvas
-from .run import Stage
+from .run import Stage, call_of
 
 STAGE_WIDTH, STAGE_GAP, PADDING, HEADER, FOOTER = 216, 62, 12, 34, 38
 NODE_WIDTH, NODE_HEIGHT, NODE_GAP = STAGE_WIDTH - 2 * PADDING, 42, 18
@@ -68,7 +68,7 @@ def lay_out(stages: Sequence[Stage]) -> Layout:
 def _nodes(stage: Stage) -> list[Node]:
     calls: dict[tuple[bool, int], Node] = {}
     for step in stage.info.steps:
-        call = (False, step.id) if step.call is None else (True, step.call)
+        call = call_of(step)
         # A call takes its place at its last step, which keeps parents before children.
         node = calls[call] = calls.pop(call, Node([]))
         node.steps.append(step)

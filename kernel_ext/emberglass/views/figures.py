@@ -1,9 +1,9 @@
-"""matplotlib figures of a job, for lab reports. Each function returns a Figure; `savefig` writes it."""
+"""Draws the figures of `emberglass.figures` with matplotlib."""
 
 import re
 from collections.abc import Mapping, Sequence
 from io import BytesIO
-from typing import Any, cast
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
@@ -23,8 +23,6 @@ from .timeline import lanes_of, phases
 from .totals import end_of, has_failed
 from .wording import count, duration
 
-Jobs = JobRecord | Sequence[JobRecord]
-
 MAX_PANELS = 8
 PIXELS_PER_INCH = 96
 CODES = {"M": [Path.MOVETO], "L": [Path.LINETO], "C": [Path.CURVE4] * 3, "Z": [Path.CLOSEPOLY]}
@@ -39,9 +37,7 @@ class ReportFigure(Figure):
         return image.getvalue()
 
 
-def timeline(jobs: Jobs) -> Figure:
-    """A lane per worker and a bar per task, in the colour of its partition."""
-    jobs = _listed(jobs)
+def timeline(jobs: Sequence[JobRecord]) -> Figure:
     start, end = min(job.start for job in jobs), max(map(end_of, jobs))
     tasks = [task for job in jobs for task in job.tasks]
     lanes = lanes_of(tasks, max(job.cores or 0 for job in jobs))
@@ -88,8 +84,7 @@ def timeline(jobs: Jobs) -> Figure:
     return figure
 
 
-def partition_sizes(jobs: Jobs) -> Figure:
-    """Records per partition after each of the last job's steps, or its last eight."""
+def partition_sizes(jobs: Sequence[JobRecord]) -> Figure:
     entries = [entry for entry in step_entries(_last_run(jobs)) if entry.sizes and not entry.step.action]
     if not entries:
         raise ValueError(
@@ -101,11 +96,15 @@ def partition_sizes(jobs: Jobs) -> Figure:
     figure = ReportFigure(figsize=(1.5 + 2.1 * columns, 0.4 + 2.3 * rows), layout="constrained")
     for index, entry in enumerate(entries):
         axes, sizes, step = _plain(figure.add_subplot(rows, columns, index + 1)), entry.sizes, entry.step
-        few = step.partitions <= 16
-        colours = [partition_colour(partition) if few else COLOURS["muted"] for partition in sizes]
-        bars = axes.bar(list(sizes), list(sizes.values()), width=0.8 if few else 1, color=colours)
-        if step.partitions <= 6:
-            axes.bar_label(bars, fmt="{:,.0f}", size=8)
+        if step.partitions <= 16:
+            bars = axes.bar(list(sizes), list(sizes.values()), color=list(map(partition_colour, sizes)))
+            if step.partitions <= 6:
+                axes.bar_label(bars, fmt="{:,.0f}", size=8)
+        else:
+            # One outline: matplotlib takes about a millisecond for each separate bar.
+            heights = [sizes.get(partition, 0) for partition in range(step.partitions)]
+            edges = [edge - 0.5 for edge in range(step.partitions + 1)]
+            axes.stairs(heights, edges, fill=True, color=COLOURS["muted"])
         axes.margins(y=0.12)
         axes.set_title(step.operation + (f" → {step.variable}" if step.variable else ""), size=10, loc="left")
         axes.set(xlabel="partition", ylabel="" if index % columns else "records")
@@ -114,12 +113,15 @@ def partition_sizes(jobs: Jobs) -> Figure:
     return figure
 
 
-def dag(source: Jobs | Sequence[StageInfo]) -> Figure:
-    """The card's DAG, of the last job or of a plan."""
-    if not isinstance(source, JobRecord) and source and isinstance(source[0], StageInfo):
-        run = planned(cast(Sequence[StageInfo], source), Options())
-    else:
-        run = _last_run(cast(Jobs, source))
+def dag(jobs: Sequence[JobRecord]) -> Figure:
+    return _dag(_last_run(jobs))
+
+
+def plan(stages: Sequence[StageInfo]) -> Figure:
+    return _dag(planned(stages, Options()))
+
+
+def _dag(run: Run) -> Figure:
     sites = [step.site for step in run.steps.values() if step.site]
     run.options = Options(cell_file=sites[-1].file if sites else None)
     drawing = dag_drawing(run)
@@ -155,15 +157,8 @@ def speedup(seconds: Mapping[int, float]) -> Figure:
     return figure
 
 
-def _listed(jobs: Jobs) -> list[JobRecord]:
-    listed = [jobs] if isinstance(jobs, JobRecord) else list(jobs)
-    if not listed:
-        raise ValueError("There is no job to draw: run an action first.")
-    return listed
-
-
-def _last_run(jobs: Jobs) -> Run:
-    *before, last = _listed(jobs)
+def _last_run(jobs: Sequence[JobRecord]) -> Run:
+    *before, last = jobs
     return Run(last, Options(), before)
 
 

@@ -7,7 +7,7 @@ from emberglass_engine.events import StepInfo, StepRun
 
 from . import canvas, trail
 from .palette import partition_name
-from .run import Run, Stage, skew
+from .run import Run, Stage, call_of, skew
 from .scene import Block, Box, Drawing, Grid, Row, View, note
 from .wording import clip, count, line_in_cell, listing, name_of, place, size, total, upper_first
 
@@ -236,8 +236,7 @@ def _add_boxes(run: Run, entry: Entry, row: Row) -> None:
 
 
 def _divider(run: Run, step: StepInfo) -> str | None:
-    parts = [s for s in run.steps.values() if s is step or (s.call is not None and s.call == step.call)]
-    wide = [part for part in parts if part.wide]
+    wide = [part for part in run.steps.values() if part.wide and call_of(part) == call_of(step)]
     if not wide or step.action:
         return None
     stages = [stage for part in wide for stage in run.feeders(part.id)]

@@ -59,6 +59,11 @@ class Stage:
         return {step.id for step in self.info.steps} - upstream(self.info, served)
 
 
+def call_of(step: StepInfo) -> tuple[bool, int]:
+    """The same for all the steps of one of the student's calls."""
+    return (False, step.id) if step.call is None else (True, step.call)
+
+
 def upstream(stage: StageInfo, stop_at: Iterable[int]) -> set[int]:
     """The stage's steps that its last one depends on, looking no further back than `stop_at`."""
     needed, stops = {step.id for step in stage.steps[-1:]}, set(stop_at)

@@ -4,10 +4,10 @@ An untrusted notebook loses <style> and inline SVG, so this uses inline styles a
 """
 
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from .palette import COLOURS, partition_colour
 from .scene import (
@@ -27,7 +27,7 @@ from .scene import (
 
 BUDGET = 90_000  # bytes; a view that would go past it is reduced to its sentence
 MAX_RECORDS = 10
-GLYPHS = {"running": "…", "succeeded": "✓", "failed": "✕ failed", "cancelled": "■ cancelled", "plan": "○"}
+GLYPHS = {"running": "…", "succeeded": "●", "failed": "✕ failed", "cancelled": "■ cancelled", "plan": "○"}
 SANS, MONO = "Helvetica,Arial,sans-serif", "Menlo,Consolas,monospace"
 MUTED = f"color:{COLOURS['muted']}"
 # Spelled out wherever a dark theme sets its own: the sanitizer drops `inherit`.
@@ -68,11 +68,12 @@ def summary_facts(card: Scene) -> list[str]:
 
 
 def _join(parts: Iterable[str]) -> Markup:
-    return Markup().join(parts)
+    return Markup("".join(map(escape, parts)))
 
 
 def _div(style: str, *content: str) -> Markup:
-    return Markup('<div style="{}">{}</div>').format(style, _join(content))
+    """`style` is our own text. Markup.format is avoided here: it parses its template in Python, each time."""
+    return Markup(f'<div style="{style}">{"".join(map(escape, content))}</div>')
 
 
 def _details(summary: Markup, body: Markup, is_open: bool) -> Markup:
@@ -82,7 +83,7 @@ def _details(summary: Markup, body: Markup, is_open: bool) -> Markup:
 
 def _code(text: str) -> Markup:
     # MathJax leaves <code> alone, so a record with dollar signs stays as it is.
-    return Markup('<code style="{}">{}</code>').format(INK_ON_PAPER, text)
+    return Markup(f'<code style="{INK_ON_PAPER}">{escape(text)}</code>')
 
 
 def _prose(text: str) -> Markup:
@@ -138,8 +139,8 @@ def _advice(block: Advice) -> Markup:
 
 def _table(block: Table) -> Markup:
     def row(tag: str, texts: Iterable[str]) -> Markup:
-        cells = (Markup('<{0} style="{1}">{2}</{0}>').format(tag, INK_ON_PAPER, text) for text in texts)
-        return Markup("<tr>{}</tr>").format(_join(cells))
+        cells = (f'<{tag} style="{INK_ON_PAPER}">{escape(text)}</{tag}>' for text in texts)
+        return Markup(f"<tr>{''.join(cells)}</tr>")
 
     rows = (row("td", (cell["text"] for cell in cells)) for cells in block["rows"])
     return Markup("<table>{}{}</table>").format(row("th", block["head"]), _join(rows))
@@ -185,37 +186,32 @@ def _drawing(block: Drawing) -> Markup:
 
 
 def _image(label: str, size: list[float], shapes: Iterable[Shape]) -> Markup:
-    svg = Markup(
-        '<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" '
-        'fill="none" font-family="{2}">{3}</svg>'
-    ).format(*size, SANS, _join(_shape(dict(shape)) for shape in shapes if shape.get("alpha") != 0))
-    source = b64encode(svg.encode()).decode()
-    return Markup('<img alt="{}" style="max-width:100%" src="data:image/svg+xml;base64,{}">').format(
-        label, source
+    (width, height), elements = size, [_element(shape) for shape in shapes if shape.get("alpha") != 0]
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" fill="none" font-family="{SANS}">{"".join(elements)}</svg>'
     )
+    source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+    return Markup(f'<img alt="{escape(label)}" style="max-width:100%" src="{source}">')
 
 
-def _shape(shape: dict[str, Any]) -> Markup:
-    attributes = {
-        "fill": COLOURS.get(shape.get("fill", "ink" if "text" in shape else "")),
-        "fill-opacity": shape.get("alpha"),
-        "stroke": COLOURS.get(shape.get("stroke", "")),
-        "stroke-width": shape.get("weight"),
-        "stroke-dasharray": shape.get("dashed") and "4 3",
-        "text-anchor": shape.get("anchor"),
-        "font-weight": shape.get("bold") and "bold",
-        "font-family": shape.get("mono") and MONO,
-        "d": shape.get("d"),
-    }
-    if "box" in shape:
-        attributes.update(zip(("x", "y", "width", "height", "rx"), shape["box"], strict=True))
-    if "at" in shape:
-        attributes.update(zip(("x", "y", "font-size"), shape["at"], strict=True), dy=".35em")
-    # Attribute values are our own numbers and names; only the text can be the user's.
-    listed = Markup("".join(f' {name}="{value}"' for name, value in attributes.items() if value))
-    tag = "text" if "text" in shape else "rect" if "box" in shape else "path"
-    return (
-        Markup("<text{}>{}</text>").format(listed, shape["text"])
-        if tag == "text"
-        else Markup(f"<{tag}{listed}/>")
-    )
+def _element(shape: Mapping[str, Any]) -> str:
+    """Attribute values are our own numbers and names; only the text can be the user's."""
+    if "text" in shape:
+        x, y, size = shape["at"]
+        font = ' font-weight="bold"' if shape.get("bold") else ""
+        font += f' font-family="{MONO}"' if shape.get("mono") else ""
+        font += f' text-anchor="{shape["anchor"]}"' if "anchor" in shape else ""
+        place = f'x="{x}" y="{y}" dy=".35em" font-size="{size}"'
+        return (
+            f'<text {place} fill="{COLOURS[shape.get("fill", "ink")]}"{font}>{escape(shape["text"])}</text>'
+        )
+    paint = f' fill="{COLOURS[shape["fill"]]}"' if "fill" in shape else ""
+    paint += f' fill-opacity="{shape["alpha"]}"' if "alpha" in shape else ""
+    paint += f' stroke="{COLOURS[shape["stroke"]]}"' if "stroke" in shape else ""
+    paint += f' stroke-width="{shape["weight"]}"' if "weight" in shape else ""
+    paint += ' stroke-dasharray="4 3"' if shape.get("dashed") else ""
+    if "d" in shape:
+        return f'<path d="{shape["d"]}"{paint}/>'
+    x, y, width, height, radius = shape["box"]
+    return f'<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="{radius}"{paint}/>'

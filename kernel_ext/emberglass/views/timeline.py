@@ -99,21 +99,23 @@ def _long_wait(run: Run) -> float:
 
 
 def timeline_view(run: Run) -> View:
-    blocks: list[Block] = [timeline_drawing(run)] if run.tasks else []
-    if (hidden := len(lanes_of(run.tasks, run.job.cores)) - MAX_LANES) > 0:
-        blocks.append(note(f"{count(hidden, 'more lane')} did not fit."))
+    chart = _Chart(run, canvas.WIDTH, run.seconds)
+    blocks: list[Block] = [chart.draw()] if run.tasks else []
+    if chart.hidden_lanes:
+        blocks.append(note(f"{count(chart.hidden_lanes, 'more lane')} did not fit."))
     return {"id": "timeline", "title": "Timeline", "blocks": blocks, "caption": timeline_caption(run)}
 
 
-def timeline_drawing(run: Run, width: float = canvas.WIDTH, seconds: float | None = None) -> Drawing:
-    return _Chart(run, width, max(seconds or run.seconds, 1e-4)).draw()
+def timeline_drawing(run: Run, width: float, seconds: float) -> Drawing:
+    return _Chart(run, width, seconds).draw()
 
 
 class _Chart:
     def __init__(self, run: Run, width: float, seconds: float) -> None:
-        self.run, self.width, self.seconds = run, width, seconds
-        self.scale = (width - LEFT - RIGHT) / seconds
-        self.lanes = lanes_of(run.tasks, run.job.cores)[:MAX_LANES]
+        self.run, self.width, self.seconds = run, width, max(seconds, 1e-4)
+        self.scale = (width - LEFT - RIGHT) / self.seconds
+        lanes = lanes_of(run.tasks, run.job.cores)
+        self.lanes, self.hidden_lanes = lanes[:MAX_LANES], len(lanes[MAX_LANES:])
         self.slow = stragglers(run)
         self.waited = _long_wait(run)
         self.legend: dict[str, Key] = {}
@@ -189,16 +191,17 @@ class _Chart:
 
     def _merged(self, tasks: list[TaskRecord], thinnest: float) -> Iterator[list[TaskRecord]]:
         batch: list[TaskRecord] = []
-        notable = 0
+        notable, shortest = 0, thinnest / self.scale
         for task in tasks:
+            end = task.end or self.run.job.start + self.run.seconds
             alone = task.status != "succeeded" or task.attempt > 0 or task.id in self.slow
             notable += alone
-            if (alone and notable <= 20) or self.x(task.end) - self.x(task.start) >= thinnest:
+            if (alone and notable <= 20) or not thinnest or end - task.start >= shortest:
                 yield from filter(None, (batch, [task]))
                 batch = []
                 continue
             batch.append(task)
-            if self.x(task.end) - self.x(batch[0].start) >= 2 * thinnest:
+            if end - batch[0].start >= 2 * shortest:
                 yield batch
                 batch = []
         if batch:

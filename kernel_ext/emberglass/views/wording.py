@@ -80,6 +80,14 @@ def listing(items: Sequence[object], limit: int = 4) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def joint_title(titles: Iterable[str]) -> str:
+    """
+    >>> joint_title(["count()", "take()", "count()"])
+    'count(), take()'
+    """
+    return listing(list(dict.fromkeys(titles)), 3).replace(" and ", ", ")
+
+
 def numbered(noun: str, numbers: Sequence[int]) -> str:
     return f"{noun}{'s' if len(numbers) > 1 else ''} {listing(numbers)}"
 
@@ -105,6 +113,11 @@ def error_line(error: str | None, in_full: bool) -> str:
         return clip(lines[-1], 240)
     kind = lines[-1].partition(":")[0]
     return clip(kind) if kind.replace(".", "").isidentifier() else ""
+
+
+def failure(noun: str, error: str | None, in_full: bool) -> str:
+    line = error_line(error, in_full)
+    return f"This {noun} failed: {line}" if line else f"This {noun} failed."
 
 
 def name_of(step: StepInfo) -> str:

@@ -4,6 +4,7 @@ import { Blocks } from "./Blocks";
 import { useLinks } from "./lines";
 import { Icon, moveByKey, Prose } from "./parts";
 import { DAMAGED, readViews, type Scene, type View } from "./scene";
+import { count } from "./wording";
 
 // Views with other names come first, in the order that the card gives them.
 const TAB_ORDER = ["partitions", "dag", "shuffle", "cache", "timeline", "replay", "jobs", "hints"];
@@ -44,7 +45,7 @@ export function Card({ scene }: { scene: Scene }) {
         </button>
         {scene.hints > 0 && (
           <button class="eg-hint-count" onClick={showHints}>
-            {scene.hints} {scene.hints === 1 ? "hint" : "hints"}
+            {count(scene.hints, "hint")}
           </button>
         )}
         {scene.progress !== null && <progress aria-label="Tasks finished" value={scene.progress} />}

@@ -2,21 +2,19 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 
 import { Drawing } from "./Drawing";
 import { useLineAttributes } from "./lines";
+import { partitionColour } from "./partitions";
 import { Meter, moveByKey, Prose } from "./parts";
 import type { BlockOf, Box, Row } from "./scene";
 import { Records, type Trail } from "./trail";
+import { count } from "./wording";
 
-const PARTITION_COLOURS = 8;
 const MAX_REVEALED = 12; // records on the trail that a box shows beyond its first ones
 const MAX_THREADS = 150;
 
-const plural = (count: number, noun: string) =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
 function describe({ sources, results }: Trail): string {
   const parts = [];
-  if (sources) parts.push(`was made from ${plural(sources, "record")}`);
-  if (results) parts.push(`went into ${plural(results, "record")}`);
+  if (sources) parts.push(`was made from ${count(sources, "record")}`);
+  if (results) parts.push(`went into ${count(results, "record")}`);
   return `${parts.join(" and ") || "has no trail"}.`;
 }
 
@@ -135,9 +133,8 @@ function PartitionBox({ box, first, open, onToggle, context }: { box: Box; first
   const unseen = (box.count ?? box.records.length) - visible.length;
   const unseenLit = open ? 0 : litLater.length - MAX_REVEALED;
   const more = `+${unseen.toLocaleString("en")} more${unseenLit > 0 ? `, ${unseenLit} on the trail` : ""}`;
-  const colour = `var(--eg-p${Math.abs(Math.trunc(box.partition)) % PARTITION_COLOURS})`;
   return (
-    <div class="eg-box" data-tone={box.tone} style={{ "--eg-partition": colour }}>
+    <div class="eg-box" data-tone={box.tone} style={{ "--eg-partition": partitionColour(box.partition) }}>
       <div class="eg-box-head">
         <span class="eg-number" title={`Partition ${box.partition}`}>
           P{box.partition}

@@ -15,7 +15,8 @@ export function Meter({ share }: { share: number }) {
 
 const ICONS = {
   chevron: "M6 3.5 10.5 8 6 12.5",
-  succeeded: "M3 8.5 6.5 12 13 4.5",
+  // Not a tick, which a student would take to mean that the answer is right.
+  succeeded: "M8 4.5a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7",
   failed: "M4 4l8 8M12 4l-8 8",
   cancelled: "M4 4h8v8H4z",
   running: "M8 2.5A5.5 5.5 0 1 1 2.5 8",

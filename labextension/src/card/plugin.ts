@@ -5,7 +5,7 @@ import { Widget } from "@lumino/widgets";
 import { CellEditor } from "./editor";
 import { paint, unpaint } from "./paint";
 
-export const MIME = "application/vnd.emberglass.card+json";
+const MIME = "application/vnd.emberglass.card+json";
 
 /** One instance receives every update of a display, so the reader's tab and selection survive them. */
 class CardRenderer extends Widget implements IRenderMime.IRenderer {

@@ -5,7 +5,7 @@
  */
 import * as v from "valibot";
 
-export const VERSION = 1;
+const VERSION = 1;
 
 const text = v.string();
 const number = v.pipe(v.number(), v.finite());

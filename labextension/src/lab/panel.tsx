@@ -1,12 +1,13 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 
+import { partitionColour } from "../card/partitions";
+import { count } from "../card/wording";
 import type { SparkLink } from "./link";
 import {
   type CachedFrame,
   type CachedRDD,
   type Command,
-  count,
   type Job,
   runningJobs,
   type State,
@@ -14,7 +15,6 @@ import {
 } from "./protocol";
 
 const MARKS = { running: "", succeeded: "✓", failed: "✕", cancelled: "■" };
-const PARTITION_COLOURS = 8;
 
 /** The side panel, for the notebook in front. */
 export function Panel({ link }: { link: SparkLink | null }) {
@@ -48,9 +48,9 @@ function Session({ link, state }: { link: SparkLink; state: State }) {
   const { context } = state;
   const running = runningJobs(state);
   const history = (
-    <Section title="Jobs" empty="None yet. An action on an RDD, such as count(), starts a job.">
+    <Section title="Jobs and queries" empty="None yet. An action, such as count(), starts one.">
       {state.jobs.map((job) => (
-        <JobRow key={job.id} link={link} job={job} />
+        <JobRow key={`${job.kind} ${job.id}`} link={link} job={job} />
       ))}
     </Section>
   );
@@ -73,7 +73,7 @@ function Session({ link, state }: { link: SparkLink; state: State }) {
         {context.engine === "embedded" ? "Embedded engine" : `Apache Spark ${context.version}`} ·{" "}
         <code>{context.master}</code>
       </p>
-      <Activity link={link} running={running} querying={state.querying} />
+      <Activity link={link} running={running} />
       <Section title="Workers" empty="Starting…">
         {state.workers.map((worker) => (
           <WorkerRow key={worker.id} worker={worker}>
@@ -129,31 +129,33 @@ function Session({ link, state }: { link: SparkLink; state: State }) {
 }
 
 /** It keeps its height when idle, so that no button moves under the pointer as jobs come and go. */
-function Activity({ link, running, querying }: { link: SparkLink; running: Job[]; querying: boolean }) {
-  const sum = (part: (job: Job) => number) => running.reduce((total, job) => total + part(job), 0);
-  const [done, tasks] = [sum((job) => job.done), sum((job) => job.tasks)];
+function Activity({ link, running }: { link: SparkLink; running: Job[] }) {
   if (!running.length) {
-    return (
-      <div class="eg-panel-activity eg-panel-detail">
-        {querying ? "A DataFrame query is running." : "No job is running."}
-      </div>
-    );
+    return <div class="eg-panel-activity eg-panel-detail">Nothing is running.</div>;
   }
+  const jobs = running.flatMap((job) => job.tasks ?? []);
+  const queries = running.length - jobs.length;
+  const sum = (part: "done" | "planned") => jobs.reduce((total, tasks) => total + tasks[part], 0);
+  const several = [jobs.length && count(jobs.length, "job"), queries && count(queries, "query", "queries")];
   return (
     <div class="eg-panel-activity" data-running>
       <div class="eg-panel-grow">
         <div class="eg-panel-name">
-          {running.length > 1 ? count(running.length, "job") : running[0].title}
+          {running.length > 1 ? several.filter(Boolean).join(" and ") : running[0].title}
         </div>
-        <progress value={done} max={tasks || 1} aria-label="Tasks done" />
+        {jobs.length > 0 && (
+          <progress value={sum("done")} max={sum("planned") || 1} aria-label="Tasks done" />
+        )}
         <div class="eg-panel-detail">
-          {done.toLocaleString("en")} of {count(tasks, "task")}
+          {jobs.length
+            ? `${sum("done").toLocaleString("en")} of ${count(sum("planned"), "task")}`
+            : "A DataFrame query is running."}
         </div>
       </div>
       <Action
         link={link}
         command={{ name: "cancel" }}
-        label="Cancel the running jobs"
+        label="Cancel what is running"
         hint="The cache is kept"
       >
         Cancel
@@ -194,7 +196,7 @@ function WorkerRow({ worker, children }: { worker: Worker; children: ComponentCh
             <span
               key={partition}
               class="eg-panel-partition"
-              style={{ "--eg-colour": `var(--eg-p${partition % PARTITION_COLOURS})` }}
+              style={{ "--eg-colour": partitionColour(partition) }}
             >
               {partition}
             </span>
@@ -245,7 +247,11 @@ function FrameRow({ frame, children }: { frame: CachedFrame; children: Component
 
 function JobRow({ link, job }: { link: SparkLink; job: Job }) {
   const cellId = job.cell?.id;
-  const facts = [`job ${job.id}`, job.cell && `cell ${job.cell.number}`];
+  const facts = [
+    `${job.kind} ${job.id}`,
+    job.cell && `cell ${job.cell.number}`,
+    job.tasks && count(job.tasks.planned, "task"),
+  ];
   const ending = job.status === "succeeded" ? job.duration : job.status;
   return (
     <li>
@@ -263,9 +269,7 @@ function JobRow({ link, job }: { link: SparkLink; job: Job }) {
           <span class="eg-panel-name">
             <code>{job.title}</code>
           </span>
-          <span class="eg-panel-detail">
-            {[...facts, count(job.tasks, "task")].filter(Boolean).join(" · ")}
-          </span>
+          <span class="eg-panel-detail">{facts.filter(Boolean).join(" · ")}</span>
         </span>
         <span class="eg-panel-detail">{ending}</span>
       </button>

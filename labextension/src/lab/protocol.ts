@@ -33,24 +33,23 @@ const CachedFrame = v.object({
   size: v.string(),
 });
 
+/** The embedded engine runs a DataFrame query without a job, and so without tasks. */
 const Job = v.object({
+  kind: v.picklist(["job", "query"]),
   id: v.number(),
   title: v.string(),
   status: v.picklist(["running", "succeeded", "failed", "cancelled"]),
   duration: text,
-  done: v.number(),
-  tasks: v.number(),
+  tasks: v.nullable(v.object({ done: v.number(), planned: v.number() })),
   cell: v.nullable(v.object({ number: v.number(), id: text })),
 });
 
 const State = v.object({
-  protocol: v.literal(1),
+  protocol: v.literal(2),
   context: v.nullable(v.object({ engine: v.string(), master: v.string(), version: v.string() })),
   workers: v.array(Worker),
   cached: v.array(CachedRDD),
   frames: v.array(CachedFrame),
-  /** The embedded engine runs a DataFrame query without a job. */
-  querying: v.boolean(),
   /** The latest first. */
   jobs: v.array(Job),
 });
@@ -74,8 +73,4 @@ export function readState(data: unknown): State | null {
 
 export function runningJobs(state: State): Job[] {
   return state.jobs.filter((job) => job.status === "running");
-}
-
-export function count(number: number, noun: string): string {
-  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }

@@ -3,7 +3,8 @@ import type { ICellModel } from "@jupyterlab/cells";
 import { INotebookTracker, type Notebook } from "@jupyterlab/notebook";
 
 const SQL = "text/x-sql";
-const SQL_CELL = /^\s*%%?(spark)?sql\b/;
+// A line magic with Python below it leaves the cell Python's.
+const SQL_CELL = /^\s*(%%(spark)?sql\b|%sql *\n|%(spark)?sql\b.*\s*$)/;
 
 function follow(notebook: Notebook): void {
   const highlight = (cell: ICellModel) => {

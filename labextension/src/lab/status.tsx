@@ -1,12 +1,13 @@
+import { count } from "../card/wording";
 import { emberglassIcon } from "./icon";
-import { count, runningJobs, type State } from "./protocol";
+import { runningJobs, type State } from "./protocol";
 
 function summary(state: State): string {
   const [job] = runningJobs(state);
-  if (job) {
-    return `${job.title} ${job.done.toLocaleString("en")} of ${count(job.tasks, "task")}`;
+  if (job?.tasks) {
+    return `${job.title} ${job.tasks.done.toLocaleString("en")} of ${count(job.tasks.planned, "task")}`;
   }
-  if (state.querying) {
+  if (job) {
     return "running a query";
   }
   if (!state.context) {

@@ -6,12 +6,13 @@ from emberglass_engine.sql.query_history import QueryRecord
 
 from ..run import Options
 from ..scene import Page, Scene, Status, Table, View, note, page, scene, stored_size
-from ..wording import clip, count, duration, error_line, listing, place, size
+from ..wording import clip, count, duration, failure, joint_title, place, size
 from .plans import plans_view
 from .stages import exchanges_of, stages_view
 
 MAX_PAGES = 6
 PAGE_BYTES = 120_000  # more pages are added while all of them fit in this
+CACHE_VIEW = "cached-frames"  # a card may also have the Cache view of RDDs
 
 
 def with_queries(
@@ -31,13 +32,16 @@ def with_queries(
         if pages and room < 0:
             break
         pages.insert(0, candidate)
+    opens_on_query = not jobs_card or view in (None, "plans", "stages")
     if jobs_card and engine == "spark":
         jobs_card["pages"] += pages
-        if view is None:
-            jobs_card["page"], jobs_card["view"] = pages[-1]["id"], None
+        if opens_on_query:
+            jobs_card["page"], jobs_card["view"] = pages[-1]["id"], view
         return jobs_card
     running = options.live or any(query.end is None for query in queries)
-    title = listing(list(dict.fromkeys(map(_title, queries))), 3).replace(" and ", ", ")
+    title = joint_title(map(_title, queries))
+    if opens_on_query and view == "cache":
+        view = CACHE_VIEW
     card = scene(title, _facts(queries), "running" if running else pages[-1]["status"], pages, expanded, view)
     if jobs_card:
         card["title"] = clip(f"{jobs_card['title']}, {title}" if jobs_card["title"] != title else title, 60)
@@ -46,9 +50,13 @@ def with_queries(
         card["hints"], card["shared"] = jobs_card["hints"], jobs_card["shared"]
         if jobs_card["status"] != "succeeded":
             card["status"] = jobs_card["status"]
-        if view:
+        if not opens_on_query:
             card["page"] = jobs_card["page"]
     return card
+
+
+def status_of(query: QueryRecord) -> Status:
+    return query.end.outcome if query.end else "running"
 
 
 def _title(query: QueryRecord) -> str:
@@ -68,7 +76,7 @@ def _facts(queries: Sequence[QueryRecord]) -> list[str]:
 
 
 def _page(query: QueryRecord, options: Options, engine: str) -> Page:
-    status: Status = query.end.outcome if query.end else "running"
+    status = status_of(query)
     if query.plans:
         views = [plans_view(query.plans, engine), stages_view(query, query.plans, engine)]
     else:
@@ -79,8 +87,7 @@ def _page(query: QueryRecord, options: Options, engine: str) -> Page:
     if query.start.caches:
         views.append(_cache_view(query, options))
     if query.end and status == "failed":
-        error = error_line(query.end.error, not options.private)
-        views[0]["blocks"].insert(0, note(f"This query failed{': ' + error if error else '.'}", "bad"))
+        views[0]["blocks"].insert(0, note(failure("query", query.end.error, not options.private), "bad"))
     purpose = "filling the cache" if query.start.fills_cache is not None else f"query {query.id}"
     return page(views, status, f"query {query.id}", _title(query), f"{purpose} · {duration(query.seconds)}")
 
@@ -110,4 +117,4 @@ def _cache_view(query: QueryRecord, options: Options) -> View:
         if saved
         else "`cache()` is lazy too: this first action computed the rows, and the next one will find them."
     )
-    return {"id": "cached-frames", "title": "Cache", "blocks": [table], "caption": caption}
+    return {"id": CACHE_VIEW, "title": "Cache", "blocks": [table], "caption": caption}

@@ -11,8 +11,9 @@ from ..scene import Block, Column, Mark, Shape, View, note
 from ..wording import clip, listing, upper_first
 from .stages import shown_operators
 
-WIDTH, ROW, INDENT = 385, 21, 12
-MAX_LINES, MAX_DEPTH = 60, 12
+HALF_WIDTH, ROW, MAX_LINES = 385, 21, 60
+TEXT_WIDTH = 240  # what the deepest line keeps for its words
+INDENT, NARROWEST_INDENT = 12, 8
 # What the optimiser's best-known rules do, for a reader who has not met them.
 RULES = {
     "push_down_filter": "moved a filter towards the data",
@@ -36,18 +37,32 @@ class PlanLine(NamedTuple):
 def plans_view(plans: QueryPlans, engine: str) -> View:
     logical, analysed, optimised = map(_lines, (plans.logical, plans.analysed, plans.optimised))
     optimised = _mark_pushed_filters(_mark_changes(optimised, analysed), analysed)
-    columns = [
-        _column("1. Logical: what you asked for", logical),
-        _column("2. Analysed: names and types checked", _mark_changes(analysed, logical)),
-        _column("3. Optimised: the same result for less work", optimised),
-        _column("4. Physical: how it ran", _physical_lines(plans)),
-    ]
-    blocks: list[Block] = [{"kind": "columns", "columns": columns[i : i + 2]} for i in (0, 2)]
+    written = {
+        "1. Logical: what you asked for": logical,
+        "2. Analysed: names and types checked": _mark_changes(analysed, logical),
+    }
+    improved = {
+        "3. Optimised: the same result for less work": optimised,
+        "4. Physical: how it ran": _physical_lines(plans),
+    }
+    blocks = _pair(written) + _pair(improved)
     whose = " These plans are those of Sail, the embedded SQL engine; Spark's may differ." * (
         engine != "spark"
     )
     blocks.append(note(f"Read each plan from the bottom up. Point at a line to see all of it.{whose}"))
     return {"id": "plans", "title": "Plans", "blocks": blocks, "caption": _caption(plans, optimised)}
+
+
+def _pair(plans: dict[str, list[PlanLine]]) -> list[Block]:
+    """Side by side, unless they are so deep that each needs the card's whole width."""
+    depth = max((line.depth for lines in plans.values() for line in lines[:MAX_LINES]), default=0)
+    fits = TEXT_WIDTH + NARROWEST_INDENT * depth <= HALF_WIDTH
+    width = HALF_WIDTH if fits else canvas.WIDTH
+    indent = min(INDENT, (width - TEXT_WIDTH) // max(depth, 1))
+    columns = [_column(title, lines, width, indent) for title, lines in plans.items()]
+    return [
+        {"kind": "columns", "columns": row} for row in ([columns] if fits else [columns[:1], columns[1:]])
+    ]
 
 
 def _caption(plans: QueryPlans, optimised: list[PlanLine]) -> str:
@@ -128,13 +143,14 @@ def _physical_lines(plans: QueryPlans) -> list[PlanLine]:
     return lines
 
 
-def _column(title: str, lines: list[PlanLine]) -> Column:
+def _column(title: str, lines: list[PlanLine], width: int, indent: int) -> Column:
     shown = lines[:MAX_LINES]
-    marks = [_mark(line, row, shown[:row]) for row, line in enumerate(shown)]
-    drawing = canvas.drawing(title, WIDTH, ROW * len(shown) + 2, marks)
+    marks = [_mark(line, shown[:row], width, indent) for row, line in enumerate(shown)]
+    drawing = canvas.drawing(title, width, ROW * len(shown) + 2, marks)
     drawing["prompt"] = ""
     drawing["outline"] = [
-        clip(f"{'  ' * min(line.depth, MAX_DEPTH)}{line.name} {line.detail}", 90)
+        "  " * line.depth
+        + clip(f"{line.name} {line.detail}", max(90 - 2 * line.depth, 40))
         + f"  <- {line.tag}" * bool(line.tag)
         for line in shown
     ]
@@ -144,27 +160,29 @@ def _column(title: str, lines: list[PlanLine]) -> Column:
     return {"title": title, "blocks": [drawing, *more]}
 
 
-def _mark(line: PlanLine, row: int, above: list[PlanLine]) -> Mark:
-    x, y = 4 + INDENT * min(line.depth, MAX_DEPTH), ROW * row + ROW / 2 + 1
+def _mark(line: PlanLine, above: list[PlanLine], width: int, indent: int) -> Mark:
+    row = len(above)
+    x, y = 4 + indent * line.depth, ROW * row + ROW / 2 + 1
     colour = "accent" if line.tag in ("pushed down", "exchange") else "p0"
     tag_width = len(line.tag) * 6.5 + 8 if line.tag else 0
-    name = canvas.fit(line.name, WIDTH - x - tag_width)
+    name = canvas.fit(line.name, width - x - tag_width)
     detail_x = x + (len(name) + 1) * 12 * canvas.CHAR_WIDTH
     shapes: list[Shape] = [
-        canvas.rect(x - 3, y - 9.5, WIDTH - x + 2, 19, 4, fill=colour, alpha=0.11 if line.tag else 0),
+        canvas.rect(x - 3, y - 9.5, width - x + 2, 19, 4, fill=colour, alpha=0.11 if line.tag else 0),
         canvas.text(x, y, name, bold=True, mono=True),
         canvas.text(
             detail_x,
             y,
-            canvas.fit(line.detail, WIDTH - detail_x - tag_width - 4, 11),
+            canvas.fit(line.detail, width - detail_x - tag_width - 4, 11),
             11,
             fill="muted",
             mono=True,
         ),
     ]
     if line.tag:
-        shapes.append(canvas.text(WIDTH - 6, y, line.tag, 11, fill=colour, anchor="end", bold=True))
+        shapes.append(canvas.text(width - 6, y, line.tag, 11, fill=colour, anchor="end", bold=True))
     parent = next((i for i in reversed(range(row)) if above[i].depth < line.depth), None)
-    if parent is not None and line.depth <= MAX_DEPTH:
-        shapes.append(canvas.line((x - 9, ROW * (parent + 1)), (x - 9, y), (x - 4, y), stroke="line"))
+    if parent is not None:
+        stem = x - indent + 3
+        shapes.append(canvas.line((stem, ROW * (parent + 1)), (stem, y), (x - 2, y), stroke="line"))
     return canvas.mark(*shapes, tip=clip(f"{line.name} {line.detail}", 400))

@@ -313,6 +313,10 @@
   stroke-linejoin: round;
 }
 
+.eg-icon[data-icon="succeeded"] {
+  fill: currentcolor;
+}
+
 .eg-icon[data-icon="plan"] {
   stroke-dasharray: 1 3.3;
 }
@@ -371,10 +375,6 @@
 .eg-facts,
 .eg-status {
   color: var(--eg-muted);
-}
-
-.eg-card[data-status="succeeded"] .eg-status {
-  color: var(--eg-good);
 }
 
 .eg-card[data-status="running"] .eg-status {
