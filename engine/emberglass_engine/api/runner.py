@@ -39,6 +39,8 @@ class JobRunner:
         self.backend = Backend(settings, profile)
         self.properties = LocalProperties()
         self.profiles: dict[int, list[bytes]] = {}  # by RDD id
+        # The DataFrame engine's, for its queries.
+        self.on_cancel: list[Callable[[Callable[[Any], bool], str], None]] = []
         self._noticed: set[str] = set()
 
     def run(self, rdd: RDD, partitions: Sequence[int] | None = None) -> list[list[Any]]:
@@ -57,6 +59,8 @@ class JobRunner:
 
     def cancel(self, which: Callable[[Job], bool], why: str) -> None:
         self.backend.post(JobsAborted(which, JobFailure("cancelled", why)))
+        for cancel in self.on_cancel:
+            cancel(which, why)
 
     def _await(self, job: Job) -> list[list[Any]]:
         waiter = JobWaiter(_working_folder(), self._noticed)
