@@ -67,5 +67,6 @@ def clip(text: str, width: int = 160) -> str:
 
 def needs_real_spark(what: str) -> Exception:
     return PySparkNotImplementedError(
-        f"{what} needs real Apache Spark: install emberglass[spark] and Java 17, and use `--engine spark`."
+        f"{what} needs real Apache Spark: use `--engine spark`. "
+        "`emberglass doctor --engine spark` says what to install."
     )
