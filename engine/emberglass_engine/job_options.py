@@ -5,8 +5,9 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-# A partition with at most this many records is captured whole, so that its records can be traced.
+# A step with at most this many records is captured whole, so that its records can be traced.
 TRAIL_RECORDS = 1000
+TRAIL_PARTITIONS = 16  # no card has room to trace more
 
 
 class JobOptions(NamedTuple):

@@ -19,7 +19,7 @@ from emberglass_engine.bus import bus
 from emberglass_engine.cluster.job_waiter import JobWaiter, TaskLine, Unprinted
 from emberglass_engine.cluster.worker_pool import WorkerPool
 from emberglass_engine.cluster.worker_process import FromWorker, WorkerProcess
-from emberglass_engine.job_options import TRAIL_RECORDS
+from emberglass_engine.job_options import TRAIL_PARTITIONS, TRAIL_RECORDS
 from emberglass_engine.scheduler import messages as m
 from emberglass_engine.scheduler.dag_scheduler import DAGScheduler
 from emberglass_engine.scheduler.job import Job, JobFailure
@@ -206,7 +206,8 @@ class Backend:
 
     def _stage_setup(self, stage: Stage, job: Job) -> StageSetup:
         first = job.options.records
-        whole = min(TRAIL_RECORDS, _CAPTURED_PER_STEP // stage.info.partitions)
+        tasks = stage.info.partitions if stage.shuffle else len(job.partitions)
+        whole = min(TRAIL_RECORDS, _CAPTURED_PER_STEP // tasks) if tasks <= TRAIL_PARTITIONS else 0
         return StageSetup(
             # Parents come first, so pickle never has to recurse along the lineage.
             pickle.dumps((stage.rdds, stage.shuffle), pickle.HIGHEST_PROTOCOL),
