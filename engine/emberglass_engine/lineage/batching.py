@@ -26,14 +26,14 @@ class PartitionInRounds(PartitionByKey):
         size: float = min(10 * self.partitioner.numPartitions, _LARGEST_ROUND)
         room = int(size) + 1
         for (keys, values, _), places in super().map_side(rdd, partition, task, marks):
-            while len(places) >= room:
-                yield Block(keys[:room], values[:room]), places[:room]
-                del keys[:room], values[:room], places[:room]
-                size *= 1.5
-                room = int(size) + 1 if size <= _LARGEST_ROUND else sys.maxsize
-            if places:
-                room -= len(places)
-                yield Block(keys, values), places
+            start = 0
+            while start < len(places):
+                end = min(start + room, len(places))
+                yield Block(keys[start:end], values[start:end]), places[start:end]
+                room, start = room - (end - start), end
+                if not room:
+                    size *= 1.5
+                    room = int(size) + 1 if size <= _LARGEST_ROUND else sys.maxsize
 
 
 class PartitionedRDD(ShuffledRDD):

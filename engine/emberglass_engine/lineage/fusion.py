@@ -1,100 +1,109 @@
 """Pipelining: a run of record-by-record steps becomes one loop, so no step builds a list.
 
-`flatMap(f0).filter(f1).map(f2)` becomes, leaving out the counting:
+`flatMap(str.split).filter(wanted).map(lambda w: (w, 1))` becomes, leaving out the counting:
 
     for x0 in records:
-        for x1 in f0(x0):
-            if not f1(x2 := x1): continue
-            x3 = f2(x2)
+        for x1 in f_0(x0):
+            if not f_1(x1): continue
+            x3 = (x1, 1)
             yield x3
 
+Whatever uses the records up, such as the first half of a reduceByKey, can take the place of the `yield`.
 Since the loop has each step's input in a variable, a failure can name the record that caused it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import chain, islice, repeat
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from types import FrameType, GeneratorType
+from typing import Any, cast
 
+from emberglass_engine.lineage.inlining import inline, restore_frame, site_of
+from emberglass_engine.lineage.loop_source import FILE, Line, Shape, calls_in, compile_loop
+from emberglass_engine.lineage.templates import COUNT, PAUSE, YIELD, Template
+from emberglass_engine.worker import state
 from emberglass_engine.worker.blame import blame
+from emberglass_engine.worker.meter import Meter
 
-if TYPE_CHECKING:
-    from emberglass_engine.worker.meter import Meter
-
-
-class Template(NamedTuple):
-    """A line that takes record {x} to record {y} with function {f}."""
-
-    line: str
-    keeps_count: bool = True
-    needs_pairs: bool = False
-
-    @property
-    def loops(self) -> bool:
-        return self.line.startswith("for ")
+_MAX_LOOPS = 12  # Python allows 20 nested blocks
 
 
-TEMPLATES = {
-    "map": Template("{y} = {f}({x})"),
-    "filter": Template("if not {f}({y} := {x}): continue", keeps_count=False),
-    "flatMap": Template("for {y} in {f}({x}):", keeps_count=False),
-    "keyBy": Template("{y} = {f}({x}), {x}"),
-    "asKey": Template("{y} = {x}, None"),
-    "keys": Template("{y} = {x}[0]", needs_pairs=True),
-    "values": Template("{y} = {x}[1]", needs_pairs=True),
-    "mapValues": Template("{y} = {x}[0], {f}({x}[1])", needs_pairs=True),
-    "flatMapValues": Template("for {y} in zip(repeat({x}[0]), {f}({x}[1])):", False, needs_pairs=True),
-}
-MAX_LOOPS = 12  # Python allows 20 nested blocks
+class Loop(Iterator[Any]):
+    """Records with steps still to be done. It is compiled when it starts, so until then steps can join."""
 
+    def __init__(self, records: Iterable[Any]) -> None:
+        self._records = records
+        self._shapes: list[Shape] = []
+        self._steps: list[tuple[Meter | None, dict[str, Any]]] = []
+        self._arguments: list[Any] = []
+        self._depth = 0
+        self._lines: dict[int, Line] = {}
+        self._running: Any = None
 
-def run_fused(
-    kinds: tuple[str, ...], functions: Sequence[Any], meters: Sequence[Meter], records: Iterator[Any]
-) -> Iterator[Any]:
-    loop, step_at_line = _compile(kinds, meters[0].open)
+    @staticmethod
+    def over(records: Iterable[Any]) -> Loop:
+        """The loop that is about to make these records, or else a new one."""
+        if isinstance(records, Loop) and not records._lines and records._depth < _MAX_LOOPS:
+            return records
+        return Loop(records)
 
-    def failed(error: Exception, variables: dict[str, Any]) -> None:
+    def then(self, template: Template, meter: Meter | None = None, **variables: Any) -> Loop:
+        self._arguments += [meter, *variables.values()]
+        expressions = []
+        # A profile is to list the user's functions.
+        for name, arguments in () if state.task and state.task.stage.profile else calls_in(template):
+            if found := inline(variables[name], arguments):
+                expressions.append((name, found.expression, len(found.values)))
+                self._arguments += found.values
+        self._shapes.append(Shape(template, tuple(variables), tuple(expressions), meter is not None))
+        self._steps.append((meter, variables))
+        self._depth += template.loops
+        return self
+
+    def run(self) -> Any:
+        """Returns the last step's result, or a generator if a step yields."""
+        capturing = any(meter and meter.open for meter, _ in self._steps)
+        function, self._lines = compile_loop(tuple(self._shapes), capturing)
+        self._running = function(self, iter(self._records), *self._arguments)
+        return self._running
+
+    def in_stretches(self, sizes: Iterator[int]) -> Iterator[int]:
+        """Runs, but pauses after each of these numbers of records, and yields that number."""
+        size = next(sizes)
+        self.then(COUNT).then(PAUSE, sizes=sizes, size=size, until=float(size)).run()
+        return iter(self)
+
+    def __iter__(self) -> Iterator[Any]:
+        if not self._lines:
+            self.then(YIELD).run()
+        # Those who loop over it get the generator itself, and so never call `__next__`.
+        return cast(Iterator[Any], self._running)
+
+    def __next__(self) -> Any:
+        return next(iter(self))
+
+    def close(self) -> None:
+        if isinstance(self._running, GeneratorType):
+            self._running.close()
+
+    def ended(self) -> None:
+        """A task may run thousands of loops, each with its own copy of the user's variables."""
+        self._records, self._steps, self._arguments = (), [], []
+
+    def failed(self, error: Exception, variables: dict[str, Any]) -> None:
         assert error.__traceback__
-        if (i := step_at_line.get(error.__traceback__.tb_lineno)) is not None:
-            blame(error, meters[i].step, variables[f"x{i}"], functions[i], kinds[i])
+        line = self._lines.get(error.__traceback__.tb_lineno)
+        if line and (kind := self._shapes[line.step].template.kind):
+            meter, own = self._steps[line.step]
+            if line.inlined:
+                restore_frame(error.__traceback__, own[line.inlined])
+            blame(error, meter.step if meter else None, variables[line.record], own.get("f"), kind)
 
-    return loop(records, failed, *functions, *meters)
 
-
-@lru_cache(maxsize=256)
-def _compile(kinds: tuple[str, ...], capturing: bool) -> tuple[Callable[..., Iterator[Any]], dict[int, int]]:
-    steps = range(len(kinds))
-    counted = [i for i in steps if not TEMPLATES[kinds[i]].keeps_count]
-    parameters = [f"f{i}" for i in steps] + [f"m{i}" for i in steps]
-    lines = [f"def loop(records, failed, {', '.join(parameters)}):"]
-    step_at_line = {}
-
-    def add_loop(indent: str, source: str, watched: bool) -> None:
-        lines.append(f"{indent}for x0 in {source}:")
-        indent += " "
-        for i, kind in enumerate(kinds):
-            lines.append(indent + TEMPLATES[kind].line.format(x=f"x{i}", y=f"x{i + 1}", f=f"f{i}"))
-            step_at_line[len(lines)] = i
-            indent += " " * TEMPLATES[kind].loops
-            if i in counted:
-                lines.append(f"{indent}n{i} += 1.0")
-            if watched:
-                lines.append(f"{indent}if m{i}.open: m{i}.see(x{i + 1})")
-        lines.append(f"{indent}yield x{len(kinds)}")
-
-    # Adding to a float is quicker than adding to a large int.
-    lines += [*(f" n{i} = 0.0" for i in counted), " try:"]
-    if capturing:
-        # Records are watched a stretch at a time, until every step has captured enough.
-        lines.append("  for first in records:")
-        add_loop("   ", "chain((first,), islice(records, 1024))", watched=True)
-        lines.append(f"   if not ({' or '.join(f'm{i}.open' for i in steps)}): break")
-    add_loop("  ", "records", watched=False)
-    lines += [f"  m{i}.ended = True" for i in steps]
-    lines += [" except Exception as error:", "  failed(error, locals())", "  raise"]
-    lines += [" finally:", "  pass", *(f"  m{i}.counted += int(n{i})" for i in counted)]
-    namespace: dict[str, Any] = {"__name__": __name__, "chain": chain, "islice": islice, "repeat": repeat}
-    exec(compile("\n".join(lines), "<pipeline>", "exec"), namespace)
-    return namespace["loop"], step_at_line
+def inlined_site(frame: FrameType) -> tuple[str, int] | None:
+    """If this is a loop's frame, and it is at an inlined function: that function's file and line."""
+    if frame.f_code.co_filename != FILE:
+        return None
+    loop: Loop = frame.f_locals["this"]
+    line = loop._lines.get(frame.f_lineno)
+    return site_of(loop._steps[line.step][1][line.inlined]) if line and line.inlined else None

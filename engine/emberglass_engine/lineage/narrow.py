@@ -11,7 +11,9 @@ from itertools import chain, product
 from typing import TYPE_CHECKING, Any, Literal
 
 from emberglass_engine.lineage.dependency import NarrowDependency, OneToOneDependency, RangeDependency
+from emberglass_engine.lineage.fusion import Loop
 from emberglass_engine.lineage.rdd import AUTOMATIC, RDD, in_batches
+from emberglass_engine.lineage.templates import COUNT
 from emberglass_engine.serializer import batches_of
 from emberglass_engine.worker.blame import Explained, blame
 from emberglass_engine.worker.meter import hidden
@@ -100,7 +102,8 @@ class UnionRDD(_Concatenation):
         for side, dependency in enumerate(self.dependencies):
             assert isinstance(dependency, RangeDependency)
             for index in dependency.get_parents(partition):
-                yield side, meter.wrap(dependency.rdd.iterator(index, task))
+                meter.ended = False
+                yield side, task.closing(Loop.over(dependency.rdd.iterator(index, task)).then(COUNT, meter))
 
 
 class GroupDependency(NarrowDependency):

@@ -7,7 +7,8 @@ from itertools import repeat
 from operator import itemgetter, mod, sub
 from typing import Any, NamedTuple
 
-WORTH_NUMPY = 10_000  # keys; for fewer, importing it costs more than it saves
+from emberglass_engine.shuffle.columns import WORTH_NUMPY, Column, as_array, as_list, fields, is_array
+
 _PLAIN = frozenset({str, int, float, bool, bytes})
 
 # Strings hash differently in every process except the workers, which all have PYTHONHASHSEED=0.
@@ -50,6 +51,19 @@ def portable_hashes(keys: Sequence[Any]) -> Iterable[int]:
     return mixed
 
 
+def _hashes_of_array(keys: Any) -> Any:
+    import numpy as np
+
+    hashes = []
+    for numbers in fields(keys):
+        if numbers.dtype == np.int64:
+            remainders = np.fmod(numbers, sys.hash_info.modulus)
+            hashes.append(remainders - (remainders == -1))  # no hash is -1
+        else:
+            hashes.append(np.fromiter(map(hash, numbers.tolist()), np.int64, len(keys)))
+    return _mix(hashes) if keys.dtype.names else hashes[0]
+
+
 class KeyRanges:
     """The partition function of a sort: partition i takes the keys up to `bounds[i]`."""
 
@@ -57,11 +71,17 @@ class KeyRanges:
         self.bounds, self.ascending, self.keyfunc = bounds, ascending, keyfunc
 
     def __call__(self, key: Any) -> int:
-        return next(iter(self.place([key])))
+        return int(self.place([key])[0])
 
-    def place(self, keys: Iterable[Any]) -> Iterable[int]:
+    def place(self, keys: Column) -> Column:
+        if is_array(keys) and not self.keyfunc and not keys.dtype.names:
+            bounds = as_array(self.bounds)
+            if is_array(bounds) and bounds.dtype == keys.dtype:
+                found = bounds.searchsorted(keys)
+                return found if self.ascending else len(bounds) - found
+        keys = as_list(keys)
         places = map(bisect_left, repeat(self.bounds), map(self.keyfunc, keys) if self.keyfunc else keys)
-        return places if self.ascending else map(sub, repeat(len(self.bounds)), places)
+        return _one_each(keys, places if self.ascending else map(sub, repeat(len(self.bounds)), places))
 
 
 class Partitioner(NamedTuple):
@@ -71,14 +91,19 @@ class Partitioner(NamedTuple):
     def __call__(self, k: Any) -> int:
         return self.partitionFunc(k) % self.numPartitions
 
-    def place(self, keys: Sequence[Any]) -> list[int]:
+    def place(self, keys: Column) -> Column:
         """The partition of each key, with no Python call per key where that can be avoided."""
         function = self.partitionFunc
         if isinstance(function, KeyRanges):
-            places = list(function.place(keys))
-        else:
-            hashes = portable_hashes(keys) if function is portable_hash else map(function, keys)
-            places = list(map(mod, hashes, repeat(self.numPartitions)))
-        if len(places) < len(keys):
-            raise StopIteration("the partition function raised it")
-        return places
+            return function.place(keys)
+        if function is portable_hash and is_array(keys):
+            return _hashes_of_array(keys) % self.numPartitions
+        keys = as_list(keys)
+        hashes = portable_hashes(keys) if function is portable_hash else map(function, keys)
+        return _one_each(keys, map(mod, hashes, repeat(self.numPartitions)))
+
+
+def _one_each(keys: list[Any], places: Iterable[int]) -> list[int]:
+    if len(found := list(places)) < len(keys):
+        raise StopIteration("the partition function raised it")
+    return found

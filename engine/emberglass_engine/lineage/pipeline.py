@@ -10,8 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from emberglass_engine.lineage.dependency import OneToOneDependency
-from emberglass_engine.lineage.fusion import MAX_LOOPS, TEMPLATES, run_fused
+from emberglass_engine.lineage.fusion import Loop
 from emberglass_engine.lineage.rdd import RDD
+from emberglass_engine.lineage.templates import TEMPLATES
 from emberglass_engine.worker.blame import blame
 from emberglass_engine.worker.meter import Meter, Trail, hidden
 
@@ -26,7 +27,7 @@ PartitionKind = Literal["streaming", "gathering", "partition", "indexed"]
 
 class Operation(NamedTuple):
     step_id: int
-    kind: str  # a key of fusion.TEMPLATES, or a PartitionKind
+    kind: str  # a key of TEMPLATES, or a PartitionKind
     function: Any
 
 
@@ -54,39 +55,20 @@ class PipelinedRDD(RDD):
             task.closures.watch(operation.step_id, operation.function)
         records = self.parent.iterator(partition, task)
         upstream = task.watch.meter_of(self.parent, partition)
-        for run in _runs(operations):
-            if run[0].kind in TEMPLATES:
-                records, upstream = _run_records(run, records, upstream, task)
-            else:
-                records, upstream = _run_partition(run[0], records, upstream, task)
+        for operation in operations:
+            add = _add_to_loop if operation.kind in TEMPLATES else _run_partition
+            records, upstream = add(operation, records, upstream, task)
         return records
 
 
-def _runs(operations: list[Operation]) -> list[list[Operation]]:
-    """Neighbours that can share a loop, and the others alone."""
-    runs: list[list[Operation]] = []
-    loops = MAX_LOOPS
-    for operation in operations:
-        template = TEMPLATES.get(operation.kind)
-        if template is None or loops == MAX_LOOPS:
-            runs.append([])
-            loops = 0
-        runs[-1].append(operation)
-        loops = loops + template.loops if template else MAX_LOOPS
-    return runs
-
-
-def _run_records(
-    run: list[Operation], records: Iterator[Any], upstream: Meter, task: Task
+def _add_to_loop(
+    operation: Operation, records: Iterator[Any], upstream: Meter, task: Task
 ) -> tuple[Iterator[Any], Meter]:
-    meters = []
-    for operation in run:
-        meter = task.watch.meter(operation.step_id, upstream.partition, upstream.latest)
-        if TEMPLATES[operation.kind].keeps_count:
-            meter.count_as(upstream)
-        meters.append(upstream := meter)
-    _, kinds, functions = zip(*run, strict=True)
-    return task.closing(run_fused(kinds, functions, meters, records)), upstream
+    template = TEMPLATES[operation.kind]
+    meter = task.watch.meter(operation.step_id, upstream.partition, upstream.latest)
+    if template.keeps_count:
+        meter.count_as(upstream)
+    return task.closing(Loop.over(records).then(template, meter, f=operation.function)), meter
 
 
 def _run_partition(
@@ -95,6 +77,8 @@ def _run_partition(
     step_id, kind, function = operation
     trails: dict[str, Trail] = {"streaming": upstream.latest, "gathering": upstream.everything}
     meter = task.watch.meter(step_id, upstream.partition, trails.get(kind, hidden))
+    if kind != "gathering":
+        records = iter(records)  # only our own routines know what else to do with a Loop
     try:
         result: Iterable[Any] = (
             function(records) if kind in ("partition", "gathering") else function(meter.partition, records)

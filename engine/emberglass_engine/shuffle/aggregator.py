@@ -8,22 +8,41 @@ from copy import deepcopy
 from itertools import chain, product, repeat
 from typing import Any
 
+from emberglass_engine.lineage.fusion import Loop
+from emberglass_engine.lineage.templates import Template
 from emberglass_engine.shuffle.block import Block
 from emberglass_engine.shuffle.result_iterable import ResultIterable
 from emberglass_engine.worker.blame import blame
 
 Table = dict[Any, Any]
 _ABSENT: Any = object()
+_GROUP_PIECE = 1 << 14  # values
+
+_COMBINE = """
+key, value = {x}
+so_far = {table}.get(key, {absent})
+if so_far is {absent}:
+    {table}[key] = {create}(value)
+else:
+    {table}[key] = {f}(so_far, value)"""
+
+_APPEND = """
+group = {table}.get(key)
+if group is None:
+    {table}[key] = [value]
+else:
+    group.append(value)"""
 
 
 class Aggregator:
     sides = 1
     combines = True  # whether fewer values cross the shuffle than went in
     takes_pairs = True
+    step: Template
 
-    def add(self, table: Table, records: Iterable[Any]) -> None:
-        """Map side: take in the user's records."""
-        raise NotImplementedError
+    def add(self, table: Table, loop: Loop) -> Loop:
+        """Map side: have the loop that makes the user's records put each into the table."""
+        return loop.then(self.step, table=table)
 
     def merge(self, table: Table, block: Block) -> None:
         """Reduce side: take in what `add` made of them."""
@@ -39,6 +58,10 @@ class Aggregator:
     def size(self, block: Block) -> int:
         return len(block.keys)
 
+    def pieces(self, block: Block) -> Iterator[Block]:
+        """The block, cut up if it is too much to pickle or load at once."""
+        yield block
+
     def functions(self) -> tuple[Any, ...]:
         """The user's own."""
         return ()
@@ -46,6 +69,8 @@ class Aggregator:
 
 class Combine(Aggregator):
     """reduceByKey, combineByKey and their kin. With no `create`, a key's first value is used as it is."""
+
+    step = Template("byKey", _COMBINE)
 
     def __init__(
         self,
@@ -55,34 +80,22 @@ class Combine(Aggregator):
     ) -> None:
         self.create, self.merge_value, self.merge_combiners = create, merge_value, merge_combiners
 
-    def add(self, table: Table, records: Iterable[Any]) -> None:
-        _combine(table, records, self.create, self.merge_value)
+    def add(self, table: Table, loop: Loop) -> Loop:
+        create = (lambda value: value) if self.create is None else self.create
+        return loop.then(self.step, table=table, absent=_ABSENT, create=create, f=self.merge_value)
 
     def merge(self, table: Table, block: Block) -> None:
-        _combine(table, zip(block.keys, block.values, strict=True), None, self.merge_combiners)
+        merge = self.merge_combiners
+        for key, value in zip(block.keys, block.values, strict=True):
+            try:
+                so_far = table.get(key, _ABSENT)
+                table[key] = value if so_far is _ABSENT else merge(so_far, value)
+            except Exception as error:
+                blame(error, record=(key, value), function=merge, kind="byKey")
+                raise
 
     def functions(self) -> tuple[Any, ...]:
         return self.create, self.merge_value, self.merge_combiners
-
-
-def _combine(
-    table: Table,
-    records: Iterable[Any],
-    create: Callable[[Any], Any] | None,
-    merge: Callable[[Any, Any], Any],
-    absent: Any = _ABSENT,
-) -> None:
-    for record in records:
-        try:
-            key, value = record
-            so_far = table.get(key, absent)
-            if so_far is not absent:
-                table[key] = merge(so_far, value)
-            else:
-                table[key] = value if create is None else create(value)
-        except Exception as error:
-            blame(error, record=record, function=merge, kind="byKey")
-            raise
 
 
 class FromZero:
@@ -98,14 +111,7 @@ class FromZero:
 
 class Distinct(Aggregator):
     takes_pairs = False
-
-    def add(self, table: Table, records: Iterable[Any]) -> None:
-        for record in records:
-            try:
-                table[record] = None
-            except Exception as error:
-                blame(error, record=record, kind="distinct")
-                raise
+    step = Template("distinct", "{table}[{x}] = None")
 
     def merge(self, table: Table, block: Block) -> None:
         table.update(zip(block.keys, repeat(None)))
@@ -118,19 +124,7 @@ class Group(Aggregator):
     """groupByKey. Every value crosses the shuffle."""
 
     combines = False
-
-    def add(self, table: Table, records: Iterable[Any]) -> None:
-        for record in records:
-            try:
-                key, value = record
-                group = table.get(key)
-                if group is None:
-                    table[key] = [value]
-                else:
-                    group.append(value)
-            except Exception as error:
-                blame(error, record=record, kind="byKey")
-                raise
+    step = Template("byKey", "key, value = {x}" + _APPEND)
 
     def merge(self, table: Table, block: Block) -> None:
         for key, values in zip(block.keys, block.values, strict=True):
@@ -144,21 +138,20 @@ class Group(Aggregator):
     def size(self, block: Block) -> int:
         return sum(map(len, block.values))
 
+    def pieces(self, block: Block) -> Iterator[Block]:
+        if max(map(len, block.values)) <= _GROUP_PIECE:
+            yield block
+            return
+        yield block._replace(values=[group[:_GROUP_PIECE] for group in block.values])
+        for key, group in zip(block.keys, block.values, strict=True):
+            for start in range(_GROUP_PIECE, len(group), _GROUP_PIECE):
+                yield Block([key], [group[start : start + _GROUP_PIECE]], block.side)
+
 
 class _Side(Group):
     """Unlike groupByKey, Spark's joins take the first two items of a record, and drop any more."""
 
-    def add(self, table: Table, records: Iterable[Any]) -> None:
-        for record in records:
-            try:
-                group = table.get(record[0])
-                if group is None:
-                    table[record[0]] = [record[1]]
-                else:
-                    group.append(record[1])
-            except Exception as error:
-                blame(error, record=record, kind="byKey")
-                raise
+    step = Template("byKey", "key, value = {x}[0], {x}[1]" + _APPEND)
 
 
 class CoGroup(_Side):

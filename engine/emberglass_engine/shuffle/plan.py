@@ -8,27 +8,31 @@ from itertools import chain, islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
+from emberglass_engine.lineage.fusion import Loop
 from emberglass_engine.lineage.narrow import UnionRDD
+from emberglass_engine.lineage.templates import WATCH, Template
 from emberglass_engine.serializer import batches_of
 from emberglass_engine.shuffle.aggregator import Aggregator, Table
 from emberglass_engine.shuffle.block import Block
+from emberglass_engine.shuffle.columns import Column, as_list, items
 from emberglass_engine.shuffle.marks import Marks
 from emberglass_engine.shuffle.sort import sort_blocks
 from emberglass_engine.shuffle.spill import drain, merge_blocks
 from emberglass_engine.worker.blame import blame
-from emberglass_engine.worker.meter import Trail, spy
+from emberglass_engine.worker.meter import Spy, Trail
 
 if TYPE_CHECKING:
     from emberglass_engine.lineage.partitioner import Partitioner
     from emberglass_engine.lineage.rdd import RDD
     from emberglass_engine.worker.task import Task
 
-Placed = tuple[Block, list[int]]  # with the reducer of each entry
+Placed = tuple[Block, Column]  # with the reducer of each entry
 Finished = tuple[Iterator[Any], Trail]
 
 # A reducer loads a block whole, on top of what it holds, so a map task writes before memory is full.
 _MAP_SHARE = 0.33
 _BLOCK_RECORDS = 1 << 17  # how many a map task gathers before it writes, if it has nothing to merge
+_SPLIT_PAIR = Template("byKey", "key, value = {x}\n{keys}.append(key)\n{values}.append(value)")
 
 
 class ShufflePlan:
@@ -50,7 +54,7 @@ class ShufflePlan:
 
     def records(self, block: Block) -> Iterable[Any]:
         """The block as the user would write it."""
-        return zip(block.keys, block.values, strict=True)
+        return zip(items(block.keys), items(block.values), strict=True)
 
     def functions(self) -> tuple[Any, ...]:
         return ()
@@ -64,11 +68,14 @@ class AggregateByKey(ShufflePlan):
         self.combines = aggregator.combines
 
     def map_side(self, rdd: RDD, partition: int, task: Task, marks: list[Any]) -> Iterator[Placed]:
-        for block in self._aggregate(rdd, partition, task, marks):
+        blocks = chain.from_iterable(
+            map(self.aggregator.pieces, self._aggregate(rdd, partition, task, marks))
+        )
+        for block in map(Block.packed, blocks):
             yield block, self.partitioner.place(block.keys)
 
     def reduce_side(self, blocks: Iterator[Block], marks: Marks, partition: int, task: Task) -> Finished:
-        return merge_blocks(blocks, self.aggregator, task), marks.by_key(self.aggregator)
+        return merge_blocks(map(Block.as_lists, blocks), self.aggregator, task), marks.by_key(self.aggregator)
 
     def in_place(self, rdd: RDD, partition: int, task: Task) -> Finished:
         keys: list[Any] = []
@@ -96,8 +103,8 @@ class AggregateByKey(ShufflePlan):
         for side, records in sides:
             table: Table = {}
             gauge = task.memory.gauge(_MAP_SHARE)
-            for chunk, size in gauge.chunks(spy(records, partial(note_key, side), task.watch.limit)):
-                self.aggregator.add(table, chunk)
+            loop = Loop.over(records).then(WATCH, Spy(partial(note_key, side), task.watch.limit))
+            for size in self.aggregator.add(table, loop).in_stretches(gauge.stretches()):
                 if gauge.is_full(size):
                     yield from drain(table, side, sliced=True)
             yield from drain(table, side, sliced=gauge.is_large)
@@ -106,7 +113,7 @@ class AggregateByKey(ShufflePlan):
         return self.aggregator.size(block)
 
     def records(self, block: Block) -> Iterable[Any]:
-        return super().records(block) if self.aggregator.takes_pairs else block.keys
+        return super().records(block) if self.aggregator.takes_pairs else items(block.keys)
 
     def functions(self) -> tuple[Any, ...]:
         return self.aggregator.functions()
@@ -119,9 +126,9 @@ class PartitionByKey(ShufflePlan):
         self.partitioner = partitioner
 
     def map_side(self, rdd: RDD, partition: int, task: Task, marks: list[Any]) -> Iterator[Placed]:
-        for block in _columns(rdd.iterator(partition, task), task):
+        for block in map(Block.packed, _columns(rdd.iterator(partition, task), task)):
             places = self.partitioner.place(block.keys)
-            marks += places[: task.watch.limit]
+            marks += as_list(places[: task.watch.limit])
             yield block, places
 
     def reduce_side(self, blocks: Iterator[Block], marks: Marks, partition: int, task: Task) -> Finished:
@@ -132,18 +139,11 @@ def _columns(records: Iterator[Any], task: Task) -> Iterator[Block]:
     keys: list[Any] = []
     values: list[Any] = []
     gauge = task.memory.gauge(_MAP_SHARE)
-    for chunk, size in gauge.chunks(records):
-        for record in chunk:
-            try:
-                key, value = record
-            except Exception as error:
-                blame(error, record=record, kind="byKey")
-                raise
-            keys.append(key)
-            values.append(value)
+    loop = Loop.over(records).then(_SPLIT_PAIR, keys=keys, values=values)
+    for size in loop.in_stretches(gauge.stretches()):
         if len(keys) >= _BLOCK_RECORDS or gauge.is_full(size):
-            yield Block(keys, values)
-            keys, values = [], []
+            yield Block(keys.copy(), values.copy())
+            del keys[:], values[:]
     if keys:
         yield Block(keys, values)
 
@@ -195,8 +195,9 @@ class RoundRobin(ShufflePlan):
         else:
             batches = batches_of(rdd.iterator(partition, task), self.batch_size)
         dealt = XORShiftRandom(partition).next_int(self.partitions) + 1
-        for chunk, _ in task.memory.gauge().chunks(batches):
-            hand = list(chunk)
+        for size in task.memory.gauge().stretches():
+            if not (hand := list(islice(batches, size))):
+                break
             places = [turn % self.partitions for turn in range(dealt, dealt + len(hand))]
             dealt += len(hand)
             per_record = (place for place, batch in zip(places, hand, strict=True) for _ in batch)

@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any
 
 from emberglass_engine.callsite import is_ours
-from emberglass_engine.lineage.fusion import TEMPLATES
+from emberglass_engine.lineage.templates import TEMPLATES
 from emberglass_engine.shuffle.result_iterable import ResultIterable
 from emberglass_engine.worker.blame import NO_RECORD, Blame, Explained, blame_of
 from emberglass_engine.worker.closures import Closures, code_objects, functions_in

@@ -15,7 +15,7 @@ from emberglass_engine.worker import interrupts, state
 from emberglass_engine.worker.block_store import BlockStore
 from emberglass_engine.worker.imports import Imports
 from emberglass_engine.worker.memory import Memory
-from emberglass_engine.worker.output import TaskOutput
+from emberglass_engine.worker.output import TaskOutput, show_warning
 from emberglass_engine.worker.protocol import (
     DropBlocks,
     DropBroadcast,
@@ -50,6 +50,7 @@ class Executor:
 
     def serve(self) -> None:
         sys.stdout = sys.stderr = self._output
+        warnings.showwarning = show_warning
         self._send(Ready(os.getpid()))
         while True:
             match self._receive():

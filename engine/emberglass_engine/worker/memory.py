@@ -1,8 +1,7 @@
 """Tells a task when the worker's memory is full and it has to spill."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 from typing import Any
 
 _FIRST_CHECK = 128  # records; a classroom job ends before memory is ever measured
@@ -39,13 +38,12 @@ class Gauge:
         self._capacity = 0  # how many it took to fill the memory the first time
         self._chunk = _FIRST_CHECK
 
-    def chunks(self, records: Iterator[Any]) -> Iterator[tuple[Iterable[Any], int]]:
-        """The records in stretches between which to ask `is_full`, each with its greatest length."""
-        for first in records:
+    def stretches(self) -> Iterator[int]:
+        """How many records to take before asking `is_full` again."""
+        while True:
             size = self._chunk
             self._chunk = min(2 * size, _LONGEST_CHUNK)
-            yield (first,), 0
-            yield islice(records, size - 1), size
+            yield size
 
     @property
     def is_large(self) -> bool:

@@ -32,17 +32,6 @@ def from_source(position: int, record: Any) -> Origins:
     return ()
 
 
-def spy(records: Iterator[Any], see: Callable[[Any], None], limit: int) -> Iterator[Any]:
-    """Show the first records to `see` as they pass; the rest pass at full speed."""
-
-    def watched() -> Iterator[Any]:
-        for record in islice(records, limit):
-            see(record)
-            yield record
-
-    return chain(watched(), records) if limit else records
-
-
 class Meter:
     """On one step's output, for one partition."""
 
@@ -58,13 +47,18 @@ class Meter:
         self._same = self
 
     def wrap(self, records: Iterator[Any]) -> Iterator[Any]:
-        watched = spy(records, self.see, self._limit + 1) if self.open else records
+        watched = chain(self._watch_first(records), records) if self.open else records
         if type(records) is _RANGE_ITERATOR and not self.count:
             self.counted, self._unread = length_hint(records), records
             self.ended = True  # if nothing is left unread
             return watched
         self.ended = False
         return compress(chain(watched, self._end()), self._ticks)
+
+    def _watch_first(self, records: Iterator[Any]) -> Iterator[Any]:
+        for record in islice(records, self._limit + 1):
+            self.see(record)
+            yield record
 
     def _end(self) -> Iterator[Any]:
         self.ended = True
@@ -120,6 +114,19 @@ class Meter:
     def everything(self, position: int, record: Any) -> Origins:
         ids = (RecordId(self.step, self.partition, i) for i in range(len(self.captured)))
         return tuple(ids) if self.open else None
+
+
+class Spy(Meter):
+    """Shows the first records to a function, and belongs to no step."""
+
+    def __init__(self, see: Callable[[Any], None] = lambda record: None, limit: int = 0) -> None:
+        super().__init__(-1, -1, hidden, limit)
+        self._show = see
+
+    def see(self, record: Any) -> None:
+        self._show(record)
+        self._limit -= 1
+        self.open = self._limit > 0
 
 
 class Watch:

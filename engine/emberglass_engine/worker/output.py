@@ -1,8 +1,13 @@
 """Sends what a task prints to the driver, a line at a time and up to a limit."""
 
 import io
+import sys
+import traceback
+import warnings
 from collections.abc import Callable
-from typing import IO
+from typing import IO, TextIO
+
+from emberglass_engine.lineage.fusion import inlined_site
 
 MAX_LINES = 100  # per task
 MAX_LINE_LENGTH = 1000
@@ -49,3 +54,18 @@ class TaskOutput(io.TextIOBase):
             self.write("\n")
         lines, self._lines, self._partial = self._lines, 0, ""
         return max(lines - MAX_LINES, 0)
+
+
+def show_warning(
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    file: TextIO | None = None,
+    line: str | None = None,
+) -> None:
+    """As Python shows it, but a warning from an inlined function is given that function's line."""
+    stack = traceback.walk_stack(sys._getframe())
+    frames = (frame for frame, at in stack if (frame.f_code.co_filename, at) == (filename, lineno))
+    site = next(map(inlined_site, frames), None) or (filename, lineno)
+    (file or sys.stderr).write(warnings.formatwarning(message, category, *site, line))

@@ -4,21 +4,24 @@ import functools
 import heapq
 import pickle
 import random
-import sys
 from bisect import bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, count, islice, repeat
-from operator import gt, length_hint
+from operator import gt
 from typing import Any, NamedTuple
 
+from emberglass_engine.lineage.fusion import Loop
+from emberglass_engine.lineage.templates import COUNT, Template
 from emberglass_engine.serializer import batches_of
 from emberglass_engine.shuffle.aggregator import Combine
 from emberglass_engine.worker.blame import blame
+from emberglass_engine.worker.meter import Spy
 from emberglass_engine.worker.record_text import record_text
 
 Records = Iterator[Any]
 _ABSENT: Any = object()
+_FOLD = Template("fold", "{total} = {x} if {total} is {absent} else {f}({total}, {x})", result="{total}")
 
 
 def answer(question: bytes) -> list[Any]:
@@ -27,28 +30,25 @@ def answer(question: bytes) -> list[Any]:
 
 
 def count_records(records: Iterable[Any]) -> list[int]:
-    ticks = repeat(True, sys.maxsize)
-    deque(compress(records, ticks), maxlen=0)
-    return [sys.maxsize - length_hint(ticks)]
+    meter = Spy()
+    if isinstance(records, Loop):
+        Loop.over(records).then(COUNT, meter).run()
+    else:
+        deque(meter.wrap(iter(records)), maxlen=0)
+    return [meter.count]
 
 
 def add_up(records: Records) -> list[Any]:
     return [sum(records)]
 
 
-def fold(function: Callable[[Any, Any], Any], so_far: Any, records: Records) -> list[Any]:
-    for record in records:
-        try:
-            so_far = function(so_far, record)
-        except Exception as error:
-            blame(error, record=record, function=function, kind="fold")
-            raise
-    return [so_far]
+def fold(function: Callable[[Any, Any], Any], zero: Any, records: Records) -> list[Any]:
+    total = Loop.over(records).then(_FOLD, f=function, total=zero, absent=_ABSENT).run()
+    return [] if total is _ABSENT else [total]
 
 
 def reduce(function: Callable[[Any, Any], Any], records: Records) -> list[Any]:
-    first = next(records, _ABSENT)
-    return [] if first is _ABSENT else fold(function, first, records)
+    return fold(function, _ABSENT, records)
 
 
 def extreme(pick: Callable[..., Any], key: Any, records: Records) -> list[Any]:
@@ -70,7 +70,7 @@ def count_values(records: Records) -> list[dict[Any, int]]:
 
 def reduce_by_key(function: Callable[[Any, Any], Any], records: Records) -> list[dict[Any, Any]]:
     table: dict[Any, Any] = {}
-    Combine(None, function, function).add(table, records)
+    Combine(None, function, function).add(table, Loop.over(records)).run()
     return [table]
 
 
@@ -80,7 +80,7 @@ def discard(records: Records) -> tuple[()]:
 
 
 def visit_partition(function: Callable[[Records], Any], records: Records) -> tuple[()]:
-    result = function(records)
+    result = function(iter(records))
     # A generator does its work only when it is run.
     return discard(iter(result)) if isinstance(result, Iterable) else ()
 

@@ -16,6 +16,7 @@ from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
 from emberglass_engine.events import AccumulatorUpdate, ShuffleWrite, TaskMetrics
+from emberglass_engine.lineage.fusion import Loop
 from emberglass_engine.serializer import dump_records, dumps
 from emberglass_engine.shuffle.writer import write_shuffle
 from emberglass_engine.worker import interrupts
@@ -43,7 +44,7 @@ class Task:
         self.startup_seconds = self.shuffle_read_seconds = self.shuffle_write_seconds = 0.0
         self.shuffle_read_bytes = self.spilled_bytes = self._unpickled_bytes = 0
         self.lost_input: FetchFailed | None = None
-        self._iterators: list[Generator[Any, Any, Any]] = []
+        self._iterators: list[Generator[Any, Any, Any] | Loop] = []
         self._files: list[str] = []
         self._result: list[bytes] | None = None
         self._map_status: MapStatus | None = None
@@ -125,7 +126,7 @@ class Task:
 
     def closing(self, records: Iterator[Any]) -> Iterator[Any]:
         """A loop hands in its counts as it ends, so one that take() leaves halfway has to be closed."""
-        if isinstance(records, GeneratorType):
+        if isinstance(records, GeneratorType | Loop):
             self._iterators.append(records)
         return records
 

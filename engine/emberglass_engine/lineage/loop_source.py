@@ -1,0 +1,117 @@
+"""Writes and compiles the source of one `fusion.Loop`."""
+
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from itertools import chain, islice, repeat
+from typing import Any, NamedTuple
+
+from emberglass_engine.lineage.templates import Template
+
+FILE = "<pipeline>"
+_CALL = re.compile(r"\{(\w+)\}\(([^()]*)\)")
+
+
+class Shape(NamedTuple):
+    """All that a step's code depends on."""
+
+    template: Template
+    variables: tuple[str, ...]
+    expressions: tuple[tuple[str, str, int], ...]  # of inlined functions: variable, text, number of values
+    metered: bool
+
+
+class Line(NamedTuple):
+    """What a line of the loop does."""
+
+    step: int
+    record: str  # the variable that has the step's input
+    inlined: str | None  # the function whose body is on it
+
+
+@cache
+def calls_in(template: Template) -> list[tuple[str, int]]:
+    """The functions that a template calls, each with its number of arguments."""
+    return [(name, arguments.count(",") + 1) for name, arguments in _CALL.findall(template.code)]
+
+
+class _Writer:
+    """Writes the source of one loop."""
+
+    def __init__(self, shapes: tuple[Shape, ...]) -> None:
+        self._shapes = shapes
+        self.source: list[str] = []
+        self.lines: dict[int, Line] = {}
+        self.counters: dict[int, str] = {}  # by step
+
+    def write_loop(self, indent: str, records: str, watched: bool) -> None:
+        self.source.append(f"{indent}for x0 in {records}:")
+        indent, record, counter = indent + " ", "x0", None
+        for i, shape in enumerate(self._shapes):
+            names = {"x": record, "y": f"x{i + 1}", "n": counter, **_own_names(shape, i)}
+            for line in shape.template.code.strip().splitlines():
+                code, inlined = _with_bodies(line, shape, i)
+                self.source.append(indent + code.format_map(names))
+                self.lines[len(self.source)] = Line(i, record, inlined)
+            indent += " " * shape.template.loops
+            record = f"x{i + 1}" if "{y}" in shape.template.code else record
+            if not shape.template.keeps_count:
+                if shape.template.code or not counter:
+                    counter = f"n{i}"
+                    # Adding to a float is quicker than adding to a large int.
+                    self.source.append(f"{indent}{counter} += 1.0")
+                self.counters[i] = counter
+            if watched and shape.metered:
+                self.source.append(f"{indent}if m{i}.open: m{i}.see({record})")
+
+
+def _own_names(shape: Shape, i: int) -> dict[str, str]:
+    return {name: f"{name}_{i}" for name in shape.variables}
+
+
+def _value_names(name: str, i: int, values: int) -> list[str]:
+    return [f"{name}_{i}_{k}" for k in range(values)]
+
+
+def _with_bodies(line: str, shape: Shape, i: int) -> tuple[str, str | None]:
+    """The line with its call replaced by the function's body, if that is known, and the function's name."""
+    for name, expression, values in shape.expressions:
+        if (call := _CALL.search(line)) and call[1] == name:
+            body = expression.format(*call[2].split(", "), *_value_names(name, i, values))
+            return line.replace(call[0], body), name
+    return line, None
+
+
+@lru_cache(maxsize=256)
+def compile_loop(shapes: tuple[Shape, ...], capturing: bool) -> tuple[Callable[..., Any], dict[int, Line]]:
+    parameters, metered = [], [i for i, shape in enumerate(shapes) if shape.metered]
+    for i, shape in enumerate(shapes):
+        parameters += [f"m{i}", *_own_names(shape, i).values()]
+        parameters += [
+            each for name, _, values in shape.expressions for each in _value_names(name, i, values)
+        ]
+    writer = _Writer(shapes)
+    source = writer.source
+    source.append(f"def loop(this, records, {', '.join(parameters)}):")
+    source += [*(f" n{i} = 0.0" for i, shape in enumerate(shapes) if not shape.template.keeps_count), " try:"]
+    if capturing:
+        # Records are watched a stretch at a time, until every step has captured enough.
+        source.append("  for first in records:")
+        writer.write_loop("   ", "chain((first,), islice(records, 1024))", watched=True)
+        source.append(f"   if not ({' or '.join(f'm{i}.open' for i in metered)}): break")
+    writer.write_loop("  ", "records", watched=False)
+    source += [f"  m{i}.ended = True" for i in metered]
+    source.append(
+        "  return " + shapes[-1].template.result.format_map(_own_names(shapes[-1], len(shapes) - 1))
+    )
+    source += [
+        " except Exception as error:",
+        "  this.failed(error, locals())",
+        "  raise",
+        " finally:",
+        "  this.ended()",
+    ]
+    source += [f"  m{i}.counted += int({counter})" for i, counter in writer.counters.items() if i in metered]
+    namespace: dict[str, Any] = {"__name__": __name__, "chain": chain, "islice": islice, "repeat": repeat}
+    exec(compile("\n".join(source), FILE, "exec"), namespace)
+    return namespace["loop"], writer.lines
