@@ -22,13 +22,9 @@ class Sampling(Actions):
         """Keep each record with probability `fraction`; with replacement, that many times on average."""
         if not fraction >= 0:
             raise ValueError("Fraction must be nonnegative.")
-        seed = random.randint(0, sys.maxsize) if seed is None else seed
-        draw = (
-            RDDSampler(True, fraction, seed).func
-            if withReplacement
-            else partial(routines.sample, fraction, seed)
-        )
-        return self._then("streaming", draw, keeps_keys=True)
+        if withReplacement:
+            return self._then("streaming", RDDSampler(True, fraction, seed).func, keeps_keys=True)
+        return self._draw("sample", seed, low=0.0, high=fraction)
 
     @operation
     def sampleByKey(
@@ -37,7 +33,13 @@ class Sampling(Actions):
         """Like sample(), with a fraction for each key."""
         if negative := [fraction for fraction in fractions.values() if not fraction >= 0]:
             raise AssertionError(f"Negative fraction value: {negative[0]}")
-        return self._then("streaming", RDDStratifiedSampler(withReplacement, fractions, seed).func, True)
+        if withReplacement:
+            return self._then("streaming", RDDStratifiedSampler(True, fractions, seed).func, keeps_keys=True)
+        return self._draw("sampleByKey", seed, fractions=fractions)
+
+    def _draw(self, kind: str, seed: int | None, **bounds: Any) -> Self:
+        seed = random.randint(0, sys.maxsize) if seed is None else seed
+        return self._then(kind, partial(routines.sampler, seed, **bounds), keeps_keys=True)
 
     @operation
     def randomSplit(self, weights: list[float], seed: int | None = None) -> list[Self]:
@@ -48,8 +50,7 @@ class Sampling(Actions):
             raise ValueError("Sum of weights must be positive")
         seed = random.randint(0, 2**32 - 1) if seed is None else seed
         edges = accumulate((weight / total for weight in weights), initial=0.0)
-        draws = [partial(routines.sample_between, low, high, seed) for low, high in pairwise(edges)]
-        splits = [self._then("streaming", draw, keeps_keys=True) for draw in draws]
+        splits = [self._draw("sample", seed, low=low, high=high) for low, high in pairwise(edges)]
         for split in splits:
             split._step.internal = False
         return splits

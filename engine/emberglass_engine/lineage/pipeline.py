@@ -68,7 +68,8 @@ def _add_to_loop(
     meter = task.watch.meter(operation.step_id, upstream.partition, upstream.latest)
     if template.keeps_count:
         meter.count_as(upstream)
-    return task.closing(Loop.over(records).then(template, meter, f=operation.function)), meter
+    variables = operation.function(meter.partition) if template.prepared else {"f": operation.function}
+    return task.closing(Loop.over(records).then(template, meter, **variables)), meter
 
 
 def _run_partition(

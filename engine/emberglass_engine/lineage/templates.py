@@ -14,6 +14,7 @@ class Template(NamedTuple):
     code: str
     keeps_count: bool = True
     needs_pairs: bool = False
+    prepared: bool = False  # whether its variables, in place of {f}, come from a function of the partition
     result: str = "None"  # what a loop that ends with this step returns
 
     @property
@@ -36,6 +37,15 @@ key, value, items = {x}[0], {x}[1], None
 items = {f}(value)
 for {y} in zip(repeat(key), items):"""
 
+_SAMPLE = """
+draw = {random}()
+if draw >= {high} or draw < {low}: continue"""
+
+_SAMPLE_BY_KEY = """
+key, value = {x}
+if {random}() >= {fractions}[key]: continue
+{y} = key, value"""
+
 TEMPLATES = {
     template.kind: template
     for template in (
@@ -48,6 +58,8 @@ TEMPLATES = {
         Template("values", "{y} = {x}[1]", needs_pairs=True),
         Template("mapValues", _MAP_VALUES, needs_pairs=True),
         Template("flatMapValues", _FLAT_MAP_VALUES, keeps_count=False, needs_pairs=True),
+        Template("sample", _SAMPLE, keeps_count=False, prepared=True),
+        Template("sampleByKey", _SAMPLE_BY_KEY, keeps_count=False, needs_pairs=True, prepared=True),
     )
 }
 

@@ -96,6 +96,8 @@ def _advice_on_shape(message: str, blame: Blame) -> str | None:
             "This operation needs (key, value) pairs, and this record is not one. "
             "Make pairs first, for example with .map(lambda x: (x, 1))"
         )
+    if kind == "sampleByKey" and message.startswith("KeyError"):
+        return "sampleByKey() needs a fraction for every key, and this record's key has none."
     if "unhashable" in message:
         what = "record" if kind in ("distinct", "fold") else "key"
         return f"A {what} here must be hashable, so it cannot be or hold a list, set or dict. Use a tuple."

@@ -7,8 +7,7 @@ import random
 from bisect import bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress, count, islice, repeat
-from operator import gt
+from itertools import count, islice, repeat
 from typing import Any, NamedTuple
 
 from emberglass_engine.lineage.fusion import Loop
@@ -105,20 +104,12 @@ def with_unique_id(partitions: int, index: int, records: Records) -> Records:
     return zip(records, count(index, partitions))
 
 
-def _draws(seed: int, index: int) -> Iterator[float]:
-    """The uniform numbers that PySpark's samplers draw for this partition."""
+def sampler(seed: int, index: int, **bounds: Any) -> dict[str, Any]:
+    """A sampling step's variables, with the uniform numbers that PySpark draws for this partition."""
     generator = random.Random(seed ^ index)
     for _ in range(10):
         generator.randint(0, 1)
-    return iter(generator.random, None)
-
-
-def sample(fraction: float, seed: int, index: int, records: Records) -> Records:
-    return compress(records, map(gt, repeat(fraction), _draws(seed, index)))
-
-
-def sample_between(low: float, high: float, seed: int, index: int, records: Records) -> Records:
-    return (record for record, draw in zip(records, _draws(seed, index), strict=False) if low <= draw < high)
+    return {"random": generator.random, **bounds}
 
 
 def is_comparable(value: Any) -> bool:
