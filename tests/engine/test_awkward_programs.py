@@ -5,11 +5,12 @@ import sys
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from operator import add
 
 import pytest
-from pyspark import SparkContext
+from pyspark import SparkContext, TaskContext
 from pyspark.errors import PySparkRuntimeError, PythonException
 
 from emberglass_engine.history import history
@@ -238,3 +239,38 @@ def test_what_a_generator_adds_as_it_is_closed_counts(sc):
 
     assert sc.range(9, numSlices=1).mapPartitions(tidy).take(1) == [0]
     assert closed.value == 1
+
+
+def test_a_job_survives_a_checkpoint_that_another_thread_completes(new_context, tmp_path):
+    sc = new_context("local[2]")
+    sc.setCheckpointDir(str(tmp_path / "saved"))
+    saving, other_began, saved = (tmp_path / name for name in ("saving", "other began", "done"))
+
+    def wait_for(path):
+        while not path.exists():
+            time.sleep(0.01)
+
+    def hold_up_the_save(index, records):
+        if index == 3 and TaskContext.get().getLocalProperty("who") == "saver":
+            saving.touch()
+            wait_for(other_began)
+        return records
+
+    def outlast_the_save(x):
+        other_began.touch()
+        wait_for(saved)
+        return x
+
+    def save():
+        sc.setLocalProperty("who", "saver")
+        rdd.first()
+        saved.touch()
+
+    rdd = sc.range(4, numSlices=4).mapPartitionsWithIndex(hold_up_the_save)
+    rdd.checkpoint()
+    with ThreadPoolExecutor() as pool:
+        saver = pool.submit(save)
+        wait_until(saving.exists)
+        assert rdd.map(outlast_the_save).collect() == [0, 1, 2, 3]
+        saver.result()
+    assert rdd.isCheckpointed()

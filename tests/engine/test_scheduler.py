@@ -233,6 +233,28 @@ def test_a_labelled_job_leaves_no_shuffle_output():
     assert not script.of(events.StageSkipped)
 
 
+def test_a_look_and_a_real_job_never_share_a_running_stage():
+    look, real = JobOptions(label="%glom"), JobOptions()
+    for first, second in ((look, real), (real, look)):
+        script, rdd = Script(), wide(source())
+        script.submit(rdd, options=first)
+        script.submit(rdd, options=second)
+        script.run_out()
+        accepted = [each.job.options for each in script.of(m.AcceptReport) if each.report.map_status]
+        assert accepted.count(real) == 2, "the real job's accumulators count every map task once"
+        assert [each.failure for each in script.of(m.FinishJob)] == [None, None]
+        assert script.scheduler.outputs.is_complete(rdd.dependencies[0])
+
+
+def test_a_job_that_waits_for_a_look_can_be_cancelled():
+    script, rdd = Script(), wide(source())
+    script.submit(rdd, options=JobOptions(label="%glom"))
+    waiting = script.submit(rdd)
+    script.send(m.JobsAborted(lambda job: job is waiting, JobFailure("cancelled")))
+    script.run_out()
+    assert [bool(each.failure) for each in script.of(m.FinishJob)] == [True, False]
+
+
 def test_a_job_with_no_partitions_ends_at_once():
     script = Script()
     script.submit(wide(source(0), 0))

@@ -78,7 +78,8 @@ class Checkpoints:
         parts = [part_path(str(folder), index) for index in range(len(rdd.partitions))]
         step = Step(current_call()._replace(operation="checkpoint"))
         step.internal = False
-        rdd.mark_checkpointed(CheckpointRDD(step, partial(list, parts), read_checkpoint))
+        saved = CheckpointRDD(step, partial(list, parts), read_checkpoint)
+        self._runner.backend.change_lineage(partial(rdd.mark_checkpointed, saved))
 
     def _fill_cache(self, rdd: RDD) -> None:
         """The lineage stays: unlike Spark, we can still rebuild a local checkpoint whose worker died."""

@@ -87,6 +87,17 @@ class Backend:
 
         self.call(shut_down)
 
+    def change_lineage(self, change: Callable[[], None]) -> None:
+        """Running stages are sent to the workers again, to match the inputs of their later tasks."""
+
+        def apply() -> None:
+            change()
+            self._setups.clear()
+            for worker in self.pool.workers.values():
+                worker.stage_sent = None
+
+        self.call(apply)
+
     def tell_workers(self, message: object) -> None:
         for worker in self.pool.workers.values():
             self._tell(worker, message)

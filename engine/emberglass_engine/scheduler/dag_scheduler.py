@@ -12,7 +12,7 @@ from itertools import count
 from typing import Any
 
 from emberglass_engine import events
-from emberglass_engine.lineage.rdd import narrow_ancestry
+from emberglass_engine.lineage.rdd import ancestry, narrow_ancestry
 from emberglass_engine.scheduler import messages as m
 from emberglass_engine.scheduler.block_tracker import BlockTracker
 from emberglass_engine.scheduler.job import DESCRIPTION, GROUP, Job, JobFailure
@@ -33,6 +33,7 @@ class DAGScheduler:
         self.outputs, self.blocks, self.tasks = MapOutputTracker(), BlockTracker(), TaskScheduler()
         self._revisions = Revisions()
         self.jobs: dict[Job, tuple[int, list[Stage]]] = {}  # id and stages
+        self._held: list[Job] = []  # until they can start
         self._map_stages: dict[int, Stage] = {}  # of those jobs, by shuffle id
         self._job_ids, self._stage_ids, self._task_ids = count(), count(), count()
         self._now = 0.0
@@ -50,6 +51,9 @@ class DAGScheduler:
     def handle(self, message: m.Message, now: float) -> list[m.Instruction]:
         self._now = now
         self._handlers[type(message)](*message)
+        while self._held and (job := next(filter(self._can_start, self._held), None)):
+            self._held.remove(job)
+            self._start(job)
         for worker, stage, partition in self.tasks.assignments():
             self._launch(worker, stage, partition)
         instructions, self._out = self._out, []
@@ -58,6 +62,18 @@ class DAGScheduler:
     # Jobs
 
     def _on_job_submitted(self, job: Job) -> None:
+        self._held.append(job)
+
+    def _can_start(self, job: Job) -> bool:
+        """A look such as %glom keeps nothing of its stages, so it shares none with a job of the program's."""
+        taken = {
+            shuffle_id
+            for shuffle_id, stage in self._map_stages.items()
+            if bool(stage.jobs[0].options.label) != bool(job.options.label)
+        }
+        return not taken or taken.isdisjoint(each.shuffle_id for each in shuffles_of(ancestry(job.rdd)))
+
+    def _start(self, job: Job) -> None:
         ids: Iterator[int] = count(-1, -1) if job.silent else self._stage_ids
         stages = cut_into_stages(job.rdd, ids, self._map_stages) if job.partitions else []
         job_id = -1 if job.silent else next(self._job_ids)
@@ -95,6 +111,9 @@ class DAGScheduler:
     def _on_jobs_aborted(self, which: Callable[[Job], bool], failure: JobFailure) -> None:
         for job in [job for job in self.jobs if which(job)]:
             self._end_job(job, failure)
+        for job in list(filter(which, self._held)):
+            self._held.remove(job)
+            self._out.append(m.FinishJob(job, failure))
 
     def _end_job(self, job: Job, failure: JobFailure | None) -> None:
         job_id, stages = self.jobs.pop(job)
