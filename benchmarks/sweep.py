@@ -21,9 +21,9 @@ def pairs(sc: Any, n: int) -> Any:
     return ints(sc, n).map(lambda i: (i * 7919 % (n // 5), i))
 
 
-def saved(sc: Any, n: int, save: str, load: str) -> Any:
+def saved(sc: Any, n: int, save: str, load: str, codec: str = "") -> Any:
     folder = tempfile.mkdtemp(dir=".")
-    getattr(pairs(sc, n), save)(folder + "/out")
+    getattr(pairs(sc, n), save)(folder + "/out", *[f"org.apache.hadoop.io.compress.{codec}"] * bool(codec))
     count = getattr(sc, load)(folder + "/out").count()
     shutil.rmtree(folder)
     return count
@@ -34,6 +34,26 @@ def checkpointed(sc: Any, n: int) -> Any:
     rdd = pairs(sc, n)
     rdd.checkpoint()
     return rdd.count() + rdd.count()
+
+
+def checkpointed_locally(sc: Any, n: int) -> Any:
+    rdd = pairs(sc, n)
+    rdd.localCheckpoint()
+    return rdd.count() + rdd.count()
+
+
+def shared_file(sc: Any, n: int) -> Any:
+    from pyspark import SparkFiles
+
+    sc.addFile(f"fixed-{n}")
+    return ints(sc, 8, 8).map(lambda _: len(Path(SparkFiles.get(f"fixed-{n}")).read_bytes())).sum()
+
+
+def long_lineage(sc: Any, n: int) -> Any:
+    rdd = ints(sc, 1000)
+    for _ in range(n // 20_000):
+        rdd = rdd.map(lambda x: (x + 1, x)).reduceByKey(add).keys()
+    return rdd.sum(), bool(rdd.toDebugString())
 
 
 def on_disk(sc: Any, n: int) -> Any:
@@ -132,6 +152,29 @@ PROGRAMS: dict[str, Program] = {
     "groupBy": lambda sc, n: ints(sc, n).groupBy(lambda x: x // 2).count(),
     "cogroup": lambda sc, n: pairs(sc, n).cogroup(pairs(sc, n)).count(),
     "fullOuterJoin": lambda sc, n: pairs(sc, n).fullOuterJoin(ints(sc, n).keyBy(abs)).count(),
+    "leftOuterJoin, rightOuterJoin": lambda sc, n: (
+        pairs(sc, n).leftOuterJoin(pairs(sc, n // 10)).count()
+        + pairs(sc, n // 10).rightOuterJoin(pairs(sc, n)).count()
+    ),
+    "groupWith, subtractByKey": lambda sc, n: (
+        (r := pairs(sc, n // 2)).groupWith(r, r).subtractByKey(pairs(sc, n // 10)).count()
+    ),
+    "distinct strings": lambda sc, n: ints(sc, n).map(lambda i: f"user {i % (n // 3)}").distinct().count(),
+    "repartitionAndSortWithinPartitions": lambda sc, n: (
+        pairs(sc, n).repartitionAndSortWithinPartitions(4).glom().map(lambda part: part[-1]).collect()
+    ),
+    "sortByKey, tuple keys": lambda sc, n: (
+        pairs(sc, n).map(lambda kv: (kv, str(kv[0]))).sortByKey(False).first()
+    ),
+    "first, take, isEmpty": lambda sc, n: [(r := pairs(sc, n)).first(), r.take(n // 10)[-1], r.isEmpty()],
+    "mean, stdev, sumApprox": lambda sc, n: [
+        round((r := ints(sc, n)).mean(), 3),
+        round(r.stdev(), 3),
+        float(r.sumApprox(60_000)),
+    ],
+    "foreachPartition, runJob": lambda sc, n: (
+        pairs(sc, n).foreachPartition(list) or sc.runJob(pairs(sc, n), lambda it: [sum(1 for _ in it)])
+    ),
     "subtract": lambda sc, n: ints(sc, n).subtract(ints(sc, n // 2)).count(),
     "intersection": lambda sc, n: ints(sc, n).intersection(ints(sc, n // 2)).count(),
     "sortBy": lambda sc, n: ints(sc, n).sortBy(lambda x: str(x)[::-1]).take(3),
@@ -139,8 +182,13 @@ PROGRAMS: dict[str, Program] = {
     "foreach with an accumulator": accumulated,
     "saveAsTextFile, textFile": partial(saved, save="saveAsTextFile", load="textFile"),
     "saveAsPickleFile, pickleFile": partial(saved, save="saveAsPickleFile", load="pickleFile"),
+    "text through gzip": partial(saved, save="saveAsTextFile", load="textFile", codec="GzipCodec"),
+    "text through bzip2": partial(saved, save="saveAsTextFile", load="textFile", codec="BZip2Codec"),
+    "addFile": shared_file,
     "binaryRecords": lambda sc, n: sc.binaryRecords(f"fixed-{n}", 16).count(),
     "checkpoint": checkpointed,
+    "localCheckpoint": checkpointed_locally,
+    "a long lineage": long_lineage,
     "persist on disk": on_disk,
     "long strings": lambda sc, n: (
         ints(sc, n // 100).map(lambda i: (f"{i % 999:020000}", 1)).groupByKey().count()
@@ -154,6 +202,7 @@ PROGRAMS: dict[str, Program] = {
         ints(sc, n).keyBy(lambda i: i % 100 == 0 and i).groupByKey().mapValues(len).count()
     ),
     "small files: wholeTextFiles": lambda sc, n: sc.wholeTextFiles(f"small-{n}").count(),
+    "small files: binaryFiles": lambda sc, n: sc.binaryFiles(f"small-{n}").values().map(len).sum(),
     "small files: textFile": lambda sc, n: sc.textFile(f"small-{n}").coalesce(8).count(),
     "broadcast": broadcast,
     "many partitions": lambda sc, n: (
