@@ -7,11 +7,12 @@ import pytest
 from playwright.sync_api import expect
 
 from emberglass.api.frames import split_statements
-from emberglass.views import MIME, as_text, scene_bundle
+from emberglass.views import MIME, as_text, card_bundle, scene_bundle
 from emberglass.views.query.plans import plans_view
 from emberglass.views.query.table import table_scene
 from emberglass.views.scene import opening_views
-from emberglass_engine.sql.events import PlanNode, QueryPlans
+from emberglass_engine.sql.events import PlanNode, QueryPlans, QueryStart
+from emberglass_engine.sql.query_history import QueryRecord
 from support.kernel import running_kernel
 from support.lab import running_lab
 
@@ -125,6 +126,13 @@ def test_queries_are_listed_with_their_cells(kernel):
         return job["cell"] and (job["kind"], job["title"], job["status"], job["cell"]["number"])
 
     kernel.wait_until(lambda: kernel.broadcasts and latest() == ("query", "display()", "succeeded", number))
+
+
+def test_a_long_loop_keeps_the_queries_that_have_plans_and_the_last():
+    starts = [QueryStart(0, n, "count", None, n, 0, detailed=n < 7) for n in range(20)]
+    card = card_bundle([], queries=[QueryRecord(start, complete=True) for start in starts])[MIME]
+    assert [page["id"] for page in card["pages"]] == [f"query {n}" for n in (2, 3, 4, 5, 6, 19)]
+    assert "only some get one" in views_of(card)["plans"]["caption"]
 
 
 def test_a_deep_plan_indents_every_level():

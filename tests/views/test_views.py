@@ -8,7 +8,9 @@ import pytest
 from emberglass import views
 from emberglass.views import palette, scene, wording
 from emberglass_engine.api import faults, inspection
+from emberglass_engine.events import StageInfo
 from emberglass_engine.history import history
+from emberglass_engine.record import JobRecord, StageRecord, TaskRecord
 from support.cards import WORD_COUNT, Cells, blocks_of, rows_of, tips_in, view_of, words_in
 
 
@@ -255,6 +257,16 @@ def test_pages_show_totals_and_the_records_asked_for(cells):
     text = views.as_text(views.pages_bundle(pages, name="numbers", start=1))
     assert "[0] 5 records: 1, 2, …" in text
     assert "[1] 5 records: 6, 7, …" in text
+
+
+def test_a_failure_too_short_for_a_label_still_has_its_cross():
+    stage = StageRecord(StageInfo(0, (), (), 1), "succeeded", attempts=1)
+    stage.tasks_by_id = {
+        0: TaskRecord(0, 0, 0, 0, "1", 1, 1.001, "failed"),
+        1: TaskRecord(1, 0, 0, 1, "1", 1.001, 9, "succeeded"),
+    }
+    job = JobRecord(0, "count", None, 1, [stage], status="succeeded", end=9)
+    assert "✕" in words_in(views.card_bundle([job]), "timeline")
 
 
 def test_the_wording_examples():

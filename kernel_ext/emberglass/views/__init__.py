@@ -40,7 +40,7 @@ __all__ = [
 ]
 
 MIME = "application/vnd.emberglass.card+json"
-VIEWS = ("partitions", "dag", "shuffle", "cache", "timeline", "replay", "hints", "plans", "stages")
+VIEWS = ("partitions", "dag", "shuffle", "cache", "timeline", "replay", "jobs", "hints", "plans", "stages")
 # The same for every card, so that tools which compare saved outputs see no change.
 PLAIN_TEXT = "[Emberglass card]"
 

@@ -76,7 +76,7 @@ def cache_view(jobs: Sequence[JobRecord], earlier_jobs: Sequence[JobRecord], cel
             f"Spark also skipped {numbered('stage', reused)} by reusing shuffle output. That is not the cache"
         )
         blocks.append(note(f"{words}: it happens without `cache()`.", "plain"))
-    if totals(jobs).inferred:
+    if by_rdd and totals(jobs).inferred:
         blocks.append(
             note("Apache Spark reports no cache hits. These are inferred from the blocks that it stored.")
         )
@@ -149,11 +149,11 @@ def _row(job: JobRecord, use: Use, cell_file: str | None) -> Row:
 
 
 def _caption(jobs: Sequence[JobRecord], uses: list[Use]) -> str:
-    sums = totals(jobs)
     if not uses:
         if any(job.status == "running" for job in jobs):
             return "Nothing has been read from the cache so far."
         return "Nothing was read from the cache. `rdd.cache()` keeps an RDD's partitions for the next action."
+    sums = totals(jobs)
     reads = count(sums.hits + sums.misses, "read")
     if not sums.hits:
         caption = f"The cache had nothing for {reads}, so Spark computed those partitions."

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from emberglass_engine.events import StepInfo, StepRun
+from emberglass_engine.job_options import TRAIL_PARTITIONS
 
 from . import canvas, trail
 from .palette import partition_name
@@ -11,7 +12,7 @@ from .run import Run, Stage, call_of, skew
 from .scene import Block, Box, Drawing, Grid, Row, View, note
 from .wording import clip, count, line_in_cell, listing, name_of, place, size, total, upper_first
 
-MAX_BOXES = 16
+MAX_BOXES = TRAIL_PARTITIONS  # a trail needs a box for every partition
 MAX_BARS = 320  # in all the size charts of one view
 FIRST_ROWS, LAST_ROWS = 10, 14
 RECORD_BYTES = 120_000  # for all the records of one view

@@ -258,6 +258,8 @@ class _Chart:
         shapes.append(outline)
         if width >= len(label) * 7 + 4:
             shapes.append(text(left + width / 2, y + BAR / 2, label, anchor="middle", bold=True))
+        elif has_failed(task):  # however narrow the bar, since not every reader can see its red
+            shapes.append(text(left + width / 2, y + BAR / 2, "✕", anchor="middle", bold=True))
         return mark(*shapes, tip=tip)
 
     def _segments(self, parts: Phases, left: float, y: float, width: float, colour: str) -> Iterator[Shape]:

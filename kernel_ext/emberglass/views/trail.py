@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from emberglass_engine.events import RecordId, StepInfo, StepRun
-from emberglass_engine.job_options import TRAIL_RECORDS
+from emberglass_engine.job_options import TRAIL_PARTITIONS, TRAIL_RECORDS
 
 from .run import Run
 from .scene import Row
 from .wording import clip
 
-LIMITS = f"up to {TRAIL_RECORDS:,} short records a step, in a few partitions and steps."
+LIMITS = (
+    f"up to {TRAIL_RECORDS:,} short records a step, in up to {TRAIL_PARTITIONS} partitions, and a few steps."
+)
 
 Shown = Sequence[tuple[StepInfo, Mapping[int, StepRun], Row]]
 

@@ -3,7 +3,7 @@ import { useMemo, useState } from "preact/hooks";
 import type { BlockOf } from "./scene";
 
 type Cell = string | null;
-const PAGE = 100;
+const [FIRST_ROWS, FIRST_CELLS] = [100, 2000]; // a browser is slow to lay out a large table
 
 /** NULL comes first, as in Spark. Whole numbers are compared exactly, however long they are. */
 function compare(a: Cell, b: Cell, numeric: boolean): number {
@@ -21,7 +21,7 @@ export function sortedBy(sheet: BlockOf<"sheet">, column: number, direction = 1)
 
 export function Sheet({ sheet }: { sheet: BlockOf<"sheet"> }) {
   const [sort, setSort] = useState<{ column: number; direction: number } | null>(null);
-  const [limit, setLimit] = useState(PAGE);
+  const [limit, setLimit] = useState(Math.min(FIRST_ROWS, Math.ceil(FIRST_CELLS / sheet.fields.length)));
   const rows = useMemo(
     () => (sort ? sortedBy(sheet, sort.column, sort.direction) : sheet.rows),
     [sheet, sort],

@@ -26,7 +26,7 @@ def with_queries(
     """On Apache Spark a query runs as jobs, so their card says what happened, and gains the plans."""
     pages: list[Page] = []
     room = PAGE_BYTES
-    for query in reversed(queries[-MAX_PAGES:]):
+    for query in reversed(_telling(queries)):
         candidate = _page(query, options, engine)
         room -= stored_size(candidate["views"])
         if pages and room < 0:
@@ -55,6 +55,20 @@ def with_queries(
     return card
 
 
+def _telling(queries: Sequence[QueryRecord]) -> Sequence[QueryRecord]:
+    """The last query and, of the others, first those with plans: in a quick loop only some have them."""
+    ranked = sorted(queries[:-1], key=lambda query: query.start.detailed)
+    return [*sorted(ranked[1 - MAX_PAGES :], key=lambda query: query.id), queries[-1]]
+
+
+def _why_no_plan(query: QueryRecord) -> str:
+    if not query.complete:
+        return "The plan is on its way."
+    if query.start.detailed:
+        return "The engine reported no plan for this query."
+    return "No plan was recorded: a command has none, and in a quick run of queries only some get one."
+
+
 def status_of(query: QueryRecord) -> Status:
     return query.end.outcome if query.end else "running"
 
@@ -80,10 +94,7 @@ def _page(query: QueryRecord, options: Options, engine: str) -> Page:
     if query.plans:
         views = [plans_view(query.plans, engine), stages_view(query, query.plans, engine)]
     else:
-        waiting = (
-            "The plan is on its way." if not query.complete else "The engine reported no plan for this query."
-        )
-        views = [{"id": "plans", "title": "Plans", "blocks": [], "caption": waiting}]
+        views = [{"id": "plans", "title": "Plans", "blocks": [], "caption": _why_no_plan(query)}]
     if query.start.caches:
         views.append(_cache_view(query, options))
     if query.end and status == "failed":
