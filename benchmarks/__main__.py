@@ -4,9 +4,9 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import notebook, race, startup
+from benchmarks import magics, notebook, race, startup
 
-OWN_METHOD = {"startup": startup.measure, "notebook": notebook.measure}
+OWN_METHOD = {"startup": startup.measure, "notebook": notebook.measure, "magics": magics.measure}
 USUAL = ["startup", "classroom", "large", "frames", "notebook"]
 
 
@@ -15,7 +15,7 @@ def main() -> None:
         prog="python -m benchmarks", description="Time Emberglass and its peers."
     )
     parser.add_argument(
-        "suites", nargs="*", default=USUAL, help=f"{', '.join(USUAL)} (the default), or sweep"
+        "suites", nargs="*", default=USUAL, help=f"{', '.join(USUAL)} (the default), sweep or files"
     )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", default="", help="run the workloads whose name has this text")
