@@ -109,6 +109,8 @@ def test_the_line_magic_and_its_options(kernel):
         "%%sql -n=5 SELECT id, age\nFROM people WHERE id = 1",
         "%%sql -n 5  # the first few\nSELECT id, age FROM people WHERE id = 1",
         "%sql\nSELECT id, age FROM people WHERE id = 1",
+        "%%time\n%%sql\nSELECT id,\n       age\n  FROM people WHERE id = 1;",
+        "%%spark\n%%sql\nSELECT id, age FROM people WHERE id = 1;",
     ],
 )
 def test_sql_is_taken_as_people_lay_it_out(kernel, cell):
@@ -164,6 +166,17 @@ def test_display_fetches_a_bounded_number_of_rows_and_says_so(kernel):
 def test_glom_takes_a_dataframe(kernel):
     (card,) = kernel.run("%glom -n 1 people.repartition(3)").cards
     assert card["facts"] == ["3 partitions", "12 records"]
+
+
+def test_glom_of_chosen_partitions_leaves_no_trace(kernel):
+    kernel.run(
+        "from pyspark.sql.functions import udf\nseen = sc.accumulator(0)\n"
+        "watched = spark.range(0, 6, 1, 3).select(udf(lambda n: seen.add(1))('id'))"
+    )
+    (card,) = kernel.run("%glom -p 2 watched").cards
+    assert card["facts"] == ["1 partition", "2 records"]
+    assert "no partition 3" in kernel.attempt("%glom -p 3 watched").error
+    assert kernel.evaluate("seen.value") == 0
 
 
 def test_a_table_of_huge_or_hostile_values_stays_small_and_stays_text():

@@ -56,7 +56,9 @@ class Ran:
     def error(self):
         """The traceback without its colours, or a magic's usage error."""
         lines = [line for out in self.of_type("error") for line in out["traceback"]]
-        lines += [out["text"].strip() for out in self.of_type("stream") if out["name"] == "stderr"]
+        # The kernel may flush a line and its line break apart.
+        if printed := "".join(out["text"] for out in self.of_type("stream") if out["name"] == "stderr"):
+            lines.append(printed.strip())
         return re.sub(r"\x1b\[[\d;]*m", "", "\n".join(lines))
 
 

@@ -81,18 +81,20 @@ def glom(
     if not is_frame(rdd):
         check_rdd(rdd)
     check_record_count(records)
-    if partitions is not None:
-        partitions = _existing(partitions, (rdd.rdd if is_frame(rdd) else rdd).getNumPartitions())
-        name = f"{name or 'RDD'}, {numbered('partition', partitions)}"
     from emberglass_engine.api.inspection import PartitionPage, peek
     from emberglass_engine.sql import inspection as frames
     from emberglass_engine.worker.record_text import record_text
 
     if is_frame(rdd):
-        found = frames.peek(rdd, "%glom", count=records, partitions=partitions)
-        pages = [PartitionPage(index, total, tuple(map(record_text, rows))) for index, total, rows in found]
+        # All of them, since asking a DataFrame how many partitions it has would run its query too.
+        found = frames.peek(rdd, "%glom", count=records)
+        wanted = _existing(partitions, len(found))
+        pages = [PartitionPage(i, found[i].total, tuple(map(record_text, found[i].rows))) for i in wanted]
     else:
-        pages = peek(rdd, "%glom", count=records, partitions=partitions)
+        wanted = _existing(partitions, rdd.getNumPartitions())
+        pages = peek(rdd, "%glom", count=records, partitions=wanted)
+    if partitions is not None:
+        name = f"{name or 'RDD'}, {numbered('partition', wanted)}"
     return Card(views.pages_bundle(pages, name=name))
 
 
@@ -115,11 +117,13 @@ def check_rdd(value: object) -> None:
     raise UsageMistake(f"Expected an RDD, and got a value of type {type(value).__name__}.{advice}")
 
 
-def _existing(partitions: int | Iterable[int], size: int) -> list[int]:
+def _existing(partitions: int | Iterable[int] | None, size: int) -> list[int]:
+    if partitions is None:
+        return list(range(size))
     wanted = list(dict.fromkeys([partitions] if isinstance(partitions, int) else partitions))
     for partition in wanted:
         if not 0 <= partition < size:
-            raise UsageMistake(f"There is no partition {partition}: this RDD has {size}, numbered from 0.")
+            raise UsageMistake(f"There is no partition {partition} among these {size}, numbered from 0.")
     return wanted
 
 

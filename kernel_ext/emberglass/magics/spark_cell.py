@@ -4,7 +4,6 @@ import ast
 from functools import partial
 from typing import Any
 
-from IPython.core.displayhook import DisplayHook
 from IPython.display import display
 
 from emberglass import views
@@ -48,8 +47,6 @@ def spark_cell(shell: Any, line: str, cell: str) -> Any:
         if args.output:
             frame = body.call(partial(to_pandas, shell, args))
             exports.add(shell, args.output, frame)
-    if DisplayHook.semicolon_at_end_of_expression(cell):
-        value = None
     shown_already = is_rdd(value) and not cells.in_terminal
     if not jobs and not queries and not args.output and not shown_already:
         body.call(partial(_show_plans, [value] if is_rdd(value) else _assigned_rdds(shell, body)))

@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-from IPython.core.displayhook import DisplayHook
 from IPython.display import display
 
 from emberglass.api import session
@@ -94,8 +93,7 @@ def local(shell: Any, line: str, cell: str) -> Any:
     MagicParser("%%local").parse_line(line)
     with exports.showing(shell, "local"):
         exports.plain_cells = "spark"
-        value = Body(shell, cell, header="%%local").run()
-    return None if DisplayHook.semicolon_at_end_of_expression(cell) else value
+        return Body(shell, cell, header="%%local").run()
 
 
 def info(shell: Any, line: str, cell: str = "") -> None:

@@ -6,6 +6,8 @@ from functools import wraps
 from types import CodeType
 from typing import Any
 
+from IPython.core.magic import MAGIC_OUTPUT_CAN_BE_SILENCED
+
 from emberglass.api.records import Timing, timing
 from emberglass.notebook.source import Body
 from emberglass.views.wording import count, duration
@@ -99,6 +101,8 @@ def register(shell: Any) -> None:
                     print(report(jobs, queries))
                 raise
         print(report(jobs, queries))
-        return value
+        return None if compiler.body and compiler.body.is_silenced else value
 
+    # IPython would read the cell as Python to find its semicolon, even if it is the SQL of an inner magic.
+    setattr(time, MAGIC_OUTPUT_CAN_BE_SILENCED, False)
     shell.register_magic_function(time, "line_cell", "time")

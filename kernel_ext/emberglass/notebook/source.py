@@ -11,6 +11,8 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any, TypeVar
 
+from IPython.core.displayhook import DisplayHook
+
 T = TypeVar("T")
 
 
@@ -48,7 +50,13 @@ class Body:
         statements, namespaces = self._shell.transform_ast(self.parse()).body, self._namespaces()
         last = statements.pop() if statements and isinstance(statements[-1], ast.Expr) else None
         exec(self.compile(ast.Module(statements, []), "exec"), *namespaces)
-        return eval(self.compile(ast.Expression(last.value), "eval"), *namespaces) if last else None
+        value = eval(self.compile(ast.Expression(last.value), "eval"), *namespaces) if last else None
+        return None if self.is_silenced else value
+
+    @property
+    def is_silenced(self) -> bool:
+        """By a final semicolon of Python's. One that ends the SQL of an inner magic does not count."""
+        return bool(DisplayHook.semicolon_at_end_of_expression(self._python))
 
     def call(self, function: Callable[[], T]) -> T:
         """Call it from the magic's own line."""
