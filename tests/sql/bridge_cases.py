@@ -48,6 +48,49 @@ sc.parallelize([row]).toDF().rdd.collect()""",
     "spark.range(1).select(first.alias('a'), add('id').alias('b'))",
     "broadcast in a udf": "names = sc.broadcast({0: 'zero'})\n"
     "spark.range(2).select(F.udf(lambda i: names.value.get(i))('id').alias('name'))",
+    "a udf keeps its broadcast": """
+import gc
+names = sc.broadcast(["old"])
+df = spark.range(1).select(F.udf(lambda i: names.value[i])("id").alias("name"))
+spark.udf.register("name_of", lambda i: names.value[i])
+names = sc.broadcast(["new"])
+gc.collect()
+[sc.parallelize([1]).count(), df.collect(), (df := None), gc.collect() * 0, spark.sql("select name_of(0)").collect()]""",
+    "task context in a udf": """
+import pandas as pd
+from pyspark import TaskContext
+def place(i, plus=0):
+    task = TaskContext.get()
+    return f"{task.partitionId() + plus} {task.attemptNumber()} {task.getLocalProperty('mine')}"
+at = F.pandas_udf(lambda ids: ids * 0 + TaskContext.get().partitionId(), "long")
+sc.setLocalProperty("mine", "yes")
+df = spark.range(0, 6, 1, 3).filter(at("id") > 0)
+rows = df.select("*", F.udf(place)("id"), F.udf(place, useArrow=False)("id", plus="id").alias("p"), at("id").alias("q")).collect()
+sc.setLocalProperty("mine", None)
+rows""",
+    "task context in mapInPandas": """
+from pyspark import TaskContext
+def tagged(parts):
+    partition = TaskContext.get().partitionId()
+    return (part.assign(p=partition) for part in parts)
+spark.range(0, 4, 1, 2).mapInPandas(tagged, "id long, p long")""",
+    "a data source of one's own": """
+from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
+class Reader(DataSourceReader):
+    def __init__(self, schema):
+        self.names = schema.fieldNames()
+    def partitions(self):
+        return [InputPartition(1), InputPartition(2)]
+    def read(self, partition):
+        yield Row(s=self.names[0], n=partition.value, t=datetime.datetime(2020, 1, 2, 3), d=Decimal("1.5"), a=[Row(x=1)])
+        yield (9, None, None, None, None)
+class Mine(DataSource):
+    def schema(self):
+        return "n int, s string, t timestamp, d decimal(5, 2), a array<struct<x: long>>"
+    def reader(self, schema):
+        return Reader(schema)
+spark.dataSource.register(Mine)
+spark.read.format("Mine").load().filter("n < 9")""",
     "accumulator in a udf": "df = spark.range(10).select(counting('id'))\n"
     "[len(df.collect()), seen.value, len(df.collect()), seen.value]",
     "accumulator in a registered udf": "spark.udf.register('counting', counting)\n"

@@ -78,5 +78,21 @@ CASES = {
     "sql first": "spark.sql('select k, first(id) f, last(id) l from big group by k order by k')",
     "sql over a sorted view": "big.orderBy(F.desc('id')).createOrReplaceTempView('down')\n"
     "spark.sql('with d as (select id from down) select * from d limit 2')",
+    "sql first beside a join": "spark.sql('select /*+ broadcast(b) */ b.k, first(a.id), last(a.id) ignore nulls l,"
+    " slice(collect_list(a.id), 1, 3) s, max_by(a.id, nullif(b.k, 1)) m, min_by(a.id, a.v) filter (where a.v > 9) n"
+    " from big a join big b on a.v = b.id group by 1 order by 1')",
+    "sql row numbers beside a join": "spark.sql('select * from (select /*+ broadcast(b) */ a.id, row_number() over w n,"
+    " rank() over w r from big a, big b where a.v = b.id window w as (partition by b.k order by a.k)) where n < 3 order by id')",
+    "sql a star inside, beside a join": "spark.sql('select /*+ broadcast(b) */ last(to_json(struct(*))), count(*) n"
+    " from big a join (select id x from big) b on a.v = b.x')",
+    "sql last of a union": "spark.sql('select k, last(id) from (select * from big union all select * from big where id < 9)"
+    " group by k order by k')",
+    "sql last in a correlated subquery": "spark.sql('select id, (select /*+ broadcast(c) */ last(b.id) from big b"
+    " join big c on b.v = c.id where b.v = a.id) l from big a where id < 4 order by id')",
+    "last in a subquery": "big.select('id', big.select(F.last('id')).scalar().alias('l')).limit(2)",
+    "a subquery keeps the order": "big.select('v', 'id').where(F.col('v') > big.select(F.avg('k')).scalar()).limit(3)",
+    "last in a correlated subquery": "last = big.alias('b').where(F.col('b.v') == F.col('a.id').outer()).select(F.last('b.id'))\n"
+    "big.alias('a').where('id < 4').select('id', last.scalar().alias('l')).orderBy('id')",
+    "a window times two": "small.withColumn('n', F.rank().over(Window.orderBy(F.desc('name'))) * 2)",
     "sql count sorted": "spark.sql('select count(*) from big order by 1')",
 }

@@ -112,6 +112,11 @@ spark.sql("drop view Grown")
     "df.join(old, df.name == old.name).count()",
     "an outer column": "df = people()\ndf.alias('a').where(df.alias('b').where(F.col('b.age') > F.col('a.age').outer())"
     ".exists()).select('name').orderBy('name')",
+    "an outer column in a new session": """
+df = spark.newSession().range(3)
+df.alias("a").where(df.alias("b").where(F.col("b.id") > F.col("a.id").outer()).exists()).orderBy("id")""",
+    "a mistake after an outer column": "F.col('a').outer()\npeople().select('agee') is None",
+    "a star inside, beside rand": "spark.sql('select to_json(struct(*)), rand(1) < 2 r from range(1)')",
     "seeded numbers begin alike": "spark.range(0, 2, 1, 1).select(F.rand(42), F.rand(1).alias('r'))",
     "sql with arguments": "spark.sql('select name from {df} where age > :age', {'age': 18}, df=people())",
 }

@@ -1,10 +1,11 @@
 """An error comes at the line that caused it, is short, and says what to do."""
 
+import re
 import threading
 import traceback
 
 import pytest
-from pyspark import errors
+from pyspark import TaskContext, errors
 from pyspark.sql import functions as F
 
 
@@ -118,6 +119,12 @@ def test_what_needs_real_spark_says_so_in_one_line(spark, program, what):
     assert "\n" not in str(raised.value)
 
 
+def test_a_udf_that_cannot_know_its_partition_says_so(spark):
+    spark.udf.register("partition", lambda: TaskContext.get().partitionId(), "int")
+    with pytest.raises(errors.PythonException, match=r"partitionId\(\) in this place needs real"):
+        spark.sql("select partition()").collect()
+
+
 def test_vectors_work():
     from pyspark.mllib.linalg import DenseVector
 
@@ -144,8 +151,10 @@ def test_what_a_udf_prints_is_shown(df, capfd):
 
 def test_a_file_error_has_no_engine_frames(spark, tmp_path):
     (path := tmp_path / "a.csv").write_text("x")
-    with pytest.raises(errors.SparkRuntimeException, match=r"FAILFAST.*left out\.$"):
+    with pytest.raises(errors.SparkRuntimeException, match=r"FAILFAST.*left out\.$") as raised:
         spark.read.csv(str(path), "a int", mode="FAILFAST").collect()
+    assert "MALFORMED" in str(raised.value)
+    assert not re.search("Traceback|emberglass", str(raised.value))
     frame = spark.read.csv(str(path))
     path.unlink()
     with pytest.raises(errors.SparkRuntimeException, match=r"Read the path again\.$"):
@@ -155,5 +164,6 @@ def test_a_file_error_has_no_engine_frames(spark, tmp_path):
 def test_a_view_is_dropped_in_any_case(spark, df):
     df.createOrReplaceTempView("Gone")
     assert spark.catalog.dropTempView("gone")
+    assert not spark.catalog.tableExists("Gone")
     with pytest.raises(errors.AnalysisException, match="no table or view"):
         spark.table("Gone")

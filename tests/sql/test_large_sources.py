@@ -1,7 +1,12 @@
 """Python code that reads from a source of many batches must not wait for ever on that source."""
 
+import pyarrow as pa
 import pytest
+from pyspark.errors import PythonException
 from pyspark.sql import functions as F
+from pyspark.sql.datasource import DataSource, DataSourceReader
+
+from emberglass_engine.sql import user_sources
 
 ROWS = 300_000
 
@@ -19,15 +24,52 @@ def test_a_udf_over_many_batches(spark, source, tmp_path):
     frame.unpersist()
 
 
-def test_a_view_is_dropped_in_any_case(spark):
-    spark.range(1).createOrReplaceTempView("Gone")
-    assert spark.catalog.dropTempView("gone")
-    assert not spark.catalog.tableExists("Gone")
+def register(spark, rows):
+    class Reader(DataSourceReader):
+        def read(self, partition):
+            return rows()
+
+    class Numbers(DataSource):
+        def schema(self):
+            return "id long"
+
+        def reader(self, schema):
+            return Reader()
+
+    spark.dataSource.register(Numbers)
+    return spark.read.format("Numbers").load()
 
 
-def test_a_bad_record_is_reported_without_the_readers_frames(spark, tmp_path):
-    (tmp_path / "bad.csv").write_text("x\n")
-    with pytest.raises(Exception, match="MALFORMED") as raised:
-        spark.read.csv(str(tmp_path / "bad.csv"), "a int", mode="FAILFAST").show()
-    assert "Traceback" not in str(raised.value)
-    assert "emberglass" not in str(raised.value)
+@pytest.mark.parametrize(
+    ("rows", "count"),
+    [
+        (lambda: zip(range(ROWS)), ROWS),
+        (lambda: (pa.record_batch({"id": [i]}) for i in range(2000)), 2000),
+    ],
+)
+def test_a_udf_over_a_data_source_of_the_users(spark, rows, count):
+    frame = register(spark.newSession(), rows)
+    same = F.pandas_udf(lambda ids: ids, "long")
+    assert frame.select(F.sum(same("id"))).first()[0] == sum(range(count))
+    assert frame.rdd.count() == count
+
+
+@pytest.mark.parametrize(
+    "ddl",
+    [
+        "a int not null, `b, c d` long comment 'x, y z', c short, d byte, e float, f double",
+        "a: string, b binary, c boolean, d date, e timestamp_ntz, f timestamp_ltz, g decimal, h decimal(5)",
+        "STRUCT<m: map<string, interval day to second>, s: array<struct<select: varchar(3)>>>",
+        "value string, end timestamp, from string, select int, group int",
+    ],
+)
+def test_a_data_sources_schema_is_read_as_any_other(spark, ddl):
+    assert user_sources._parse_ddl(ddl) == spark._parse_ddl(ddl)
+
+
+def test_a_failing_data_source_shows_the_users_line(spark):
+    with pytest.raises(PythonException) as raised:
+        register(spark.newSession(), lambda: ((1 // i,) for i in range(2))).collect()
+    _, line, cause = str(raised.value).splitlines()
+    assert "1 // i" in line
+    assert cause.startswith("ZeroDivisionError: ")

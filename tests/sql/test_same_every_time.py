@@ -29,6 +29,9 @@ def big(spark):
         "spark.sql('select sum(k) from (select k, count(*) n from big group by k order by n limit 9)')",
         "spark.sql('select sum(id) from (select a.id from big a join big b on a.k = b.id limit 9)')",
         "spark.sql('with t as (select k from big group by k) select first(k), collect_list(k) from t')",
+        "spark.sql('select b.k % 3, collect_list(a.id) from big a join big b on a.k = b.id group by 1')",
+        "spark.sql('select k, row_number() over (order by count(*)) from big group by k')",
+        "spark.sql('select id, (select count(*) from big b where b.k = a.id) from big a')",
     ],
 )
 def test_a_query_gives_one_order(spark, big, query):

@@ -14,6 +14,7 @@ from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+from emberglass_engine.api.failures import SparkException
 from emberglass_engine.sql.query_history import query_history
 from emberglass_engine.sql.server import process
 from support import waiting
@@ -95,6 +96,47 @@ def test_an_interrupt_stops_a_udf_and_the_same_server_goes_on(spark, tmp_path):
     interrupter.join()
     assert spark.range(3).count() == 3
     assert spark.client.server.process is server
+
+
+@pytest.mark.parametrize(
+    "cancel", ["sc.cancelAllJobs()", "sc.cancelJobGroup('mine')", "spark.interruptAll()"]
+)
+def test_another_thread_cancels_a_query_that_has_sent_rows(spark, sc, tmp_path, cancel):
+    def stuck_later(value):
+        while value > 20_000:
+            (tmp_path / "began").touch()
+
+    def cancel_when_stuck():
+        wait_until((tmp_path / "began").exists)
+        eval(cancel, {"spark": spark, "sc": sc})
+
+    frame = spark.range(0, 30_000, 1, 1).select(F.udf(stuck_later)("id"))
+    (canceller := threading.Thread(target=cancel_when_stuck)).start()
+    sc.setLocalProperty("spark.jobGroup.id", "mine")
+    try:
+        with query_history.recording() as ids, pytest.raises(SparkException, match="query was cancelled"):
+            frame.collect()
+    finally:
+        sc.setLocalProperty("spark.jobGroup.id", None)
+    canceller.join()
+    assert query_history.queries[ids[0]].end.outcome == "cancelled"
+    assert spark.range(3).count() == 3
+
+
+def test_cancelling_another_group_leaves_a_query_alone(spark, sc, tmp_path):
+    def waits(value):
+        (tmp_path / "began").touch()
+        while not (tmp_path / "cancelled").exists():
+            pass
+        return "done"
+
+    def cancel():
+        wait_until((tmp_path / "began").exists)
+        sc.cancelJobGroup("other")
+        (tmp_path / "cancelled").touch()
+
+    threading.Thread(target=cancel).start()
+    assert spark.range(1).select(F.udf(waits)("id")).collect() == [("done",)]
 
 
 def test_after_a_crash_it_starts_again_and_says_what_was_lost(new_context, tmp_path, capfd):

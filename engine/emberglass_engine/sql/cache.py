@@ -107,9 +107,8 @@ class CacheManager:
         if not self._entries:
             return ()
         with self._lock:
-            changed, uses, pending = plans.copy_of(root), dict[int, CacheUse](), []
-            pending.append(changed)
-            hides_columns = False
+            changed, uses = plans.copy_of(root), dict[int, CacheUse]()
+            pending, hides_columns = [changed], False
             while pending:
                 relation = pending.pop()
                 entry = self._entry_at(relation)
@@ -153,17 +152,9 @@ class CacheManager:
             level = next(
                 (name for name, it in vars(StorageLevel).items() if it is entry.level), str(entry.level)
             )
-            entry.files, entry.described = (
-                stored.files,
-                CachedFrame(
-                    entry.id,
-                    entry.name,
-                    entry.site,
-                    level,
-                    stored.partition_rows,
-                    stored.size,
-                    time.time() - start,
-                ),
+            seconds, entry.files = time.time() - start, stored.files
+            entry.described = CachedFrame(
+                entry.id, entry.name, entry.site, level, stored.partition_rows, stored.size, seconds
             )
             bus.post(FrameCached(time.time(), entry.described))
         return entry.files, entry.described

@@ -1,5 +1,6 @@
 """The client that DataFrames use. Every plan passes through here on its way to the server."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -20,6 +21,7 @@ from emberglass_engine.sql.recorder import Recorder
 from emberglass_engine.sql.server.process import Server
 from emberglass_engine.sql.sql_text import SqlText
 
+OUR_FORMATS = "emberglass_"  # how their names begin
 LARGE_TABLE_BYTES = 1 << 16
 REMEMBERED_ANSWERS = 256
 REMEMBERED_PLAN_BYTES = 1 << 18
@@ -35,6 +37,10 @@ _DEFAULTS = {
 }
 _REGISTRATIONS = {"register_function": "function_name", "register_table_function": "function_name"}
 _REGISTRATIONS["register_data_source"] = "name"
+# An INSERT may open with WITH or FROM.
+_CHANGES_A_TABLE = re.compile(
+    r"(insert|with|from|update|delete|merge|load|truncate|alter|drop|refresh|(create or )?replace table) "
+)
 
 
 class Client(MendingConnection):
@@ -42,8 +48,8 @@ class Client(MendingConnection):
         super().__init__(server)
         self.session = session
         self.recorder = Recorder(self)
-        self.has_functions = False
-        self.awaits_outer_query = False  # since Column.outer(), a DataFrame may not resolve by itself
+        self.has_functions = False  # Python code that a plan may call by name alone
+        self.broadcasts: list[Any] = []  # of the registered functions
         self._answers: dict[object, Any] = {}
         self._registered: dict[tuple[str, str], Any] = {}
         self._made_tables = False
@@ -68,10 +74,19 @@ class Client(MendingConnection):
             return f"{kept}. Tables and databases made with saveAsTable or CREATE are lost: make them again."
         return f"{kept}, so nothing is lost."
 
-    def forget_view(self, name: str) -> None:
-        self._registered.pop(("create_dataframe_view", name.lower()), None)
+    def forget_view(self, name: str, is_global: bool) -> None:
+        self._registered.pop(_view_key(name, is_global), None)
+
+    def register_data_source(self, dataSource: Any) -> None:
+        if not dataSource.name().startswith(OUR_FORMATS):
+            from emberglass_engine.sql.user_sources import adapted
+
+            dataSource, self.has_functions = adapted(dataSource), True
+            self.server.follow_driver()
+        super().register_data_source(dataSource)
 
     def rewritten(self, plan: Any, executing: bool) -> Any:
+        """The plan itself, changed in place."""
         if (relation := plans.relation_of(plan)) is not None:
             self_joins.tell_sides_apart(relation)
         files.prepare_plan(plan, self.session, executing)
@@ -145,24 +160,19 @@ class Client(MendingConnection):
             self._registered[kind, getattr(getattr(plan.command, kind), _REGISTRATIONS[kind])] = plan
             self.has_functions |= kind != "register_data_source"
         elif kind == "create_dataframe_view":
-            name = plan.command.create_dataframe_view.name
-            self.forget_view(name)
-            self._registered[kind, name.lower()] = plan
+            view = plan.command.create_dataframe_view
+            self.forget_view(view.name, view.is_global)
+            self._registered[_view_key(view.name, view.is_global)] = plan
         elif kind == "sql_command":
-            words = SqlText(plan.command.sql_command.input.sql.query).words
-            self._made_tables |= words[:1] == ["create"]
-            if words[:1] in (
-                ["insert"],
-                ["drop"],
-                ["alter"],
-                ["truncate"],
-                ["refresh"],
-                ["delete"],
-                ["update"],
-            ):
+            statement = " ".join(SqlText(plan.command.sql_command.input.sql.query).words)
+            self._made_tables |= statement.startswith("create ")
+            if _CHANGES_A_TABLE.match(statement):
                 self.session._cache.forget_tables()
         elif kind in ("write_operation", "write_operation_v2"):
-            self._made_tables |= kind == "write_operation_v2" or plan.command.write_operation.HasField(
-                "table"
-            )
+            to_table = kind == "write_operation_v2" or plan.command.write_operation.HasField("table")
+            self._made_tables |= to_table
             self.session._cache.forget_tables()
+
+
+def _view_key(name: str, is_global: bool) -> tuple[str, str]:
+    return "global view" if is_global else "view", name.lower()

@@ -2,8 +2,7 @@
 
 import atexit
 import subprocess
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -70,17 +69,31 @@ class Connection(SparkConnectClient):
     def cancel(self, operation: str) -> None:
         super().interrupt_operation(operation)
 
-    def interrupt_operation(self, op_id: str) -> list[str] | None:
-        # Apache's client calls this at Ctrl-C, and would hang on a server that is stuck in a UDF.
-        if isinstance(sys.exception(), KeyboardInterrupt):
-            return None
-        return super().interrupt_operation(op_id)
+    # Told directly, Sail would end the stream as if the rows so far were all.
+    def interrupt_all(self) -> list[str]:
+        return self._interrupt(lambda request: True)
+
+    def interrupt_tag(self, tag: str) -> list[str]:
+        return self._interrupt(lambda request: tag in request.tags)
+
+    def interrupt_operation(self, op_id: str) -> list[str]:
+        return self._interrupt(lambda request: request.operation_id == op_id)
+
+    def _interrupt(self, which: Callable[[Any], bool]) -> list[str]:
+        return self.server.queries.cancel(
+            lambda query: query.request.session_id == self._session_id and which(query.request),
+            "by an interrupt",
+        )
 
     def _display_server_stack_trace(self) -> bool:
         return False
 
 
 class MendingConnection(Connection):
+    def __init__(self, server: Server) -> None:
+        super().__init__(server)
+        self._stub = self._internal_stub
+
     def restore(self) -> None:
         """Tell a new server what the session has set up."""
 
@@ -99,13 +112,20 @@ class MendingConnection(Connection):
                     host.notice(self._bury("had stopped"))
                 if self._channel is not server.channel:
                     self._channel, self._server_session_id = self._builder.toChannel(), None
-                    self._internal_stub = SparkConnectServiceStub(self._channel)  # type: ignore[no-untyped-call]
+                    self._stub = SparkConnectServiceStub(self._channel)  # type: ignore[no-untyped-call]
                     self.restore()
         return self._internal_stub
 
     @_stub.setter
     def _stub(self, stub: Any) -> None:
-        self._internal_stub = stub
+        execute = stub.ExecutePlan
+
+        def execute_cancellably(request: Any, **options: Any) -> Any:
+            stream = execute(request, **options)
+            self.server.queries.note_stream(request.operation_id, stream)
+            return stream
+
+        stub.ExecutePlan, self._internal_stub = execute_cancellably, stub
 
     def _handle_rpc_error(self, rpc_error: grpc.RpcError) -> NoReturn:
         lost = rpc_error.code() == grpc.StatusCode.UNAVAILABLE

@@ -15,8 +15,9 @@ from pyspark.sql.types import StructType
 from emberglass_engine.callsite import call_site
 from emberglass_engine.host import host
 from emberglass_engine.job_options import current_options
-from emberglass_engine.sql import failures, plans, randomness, ranges
+from emberglass_engine.sql import failures, plans, randomness, ranges, task_context
 from emberglass_engine.sql.arrow_source import NOT_READY, ArrowFiles
+from emberglass_engine.sql.cancellation import Cancelled
 from emberglass_engine.sql.events import CacheUse
 from emberglass_engine.sql.order import Layout, Need, in_order
 from emberglass_engine.sql.server import control
@@ -36,6 +37,7 @@ class Execution:
         self._client, self._request = client, request
         self._command = request.plan.command.WhichOneof("command_type")
         self.is_query = request.plan.HasField("root") and plans.kind_of(request.plan.root) != "catalog"
+        self._properties = dict(client.server.context._runner.properties.values)
         self._caches: tuple[CacheUse, ...] = ()
         self._as_written: plans.Relation | None = None  # before the order was fixed
         self._opened: list[ArrowFiles] = []
@@ -45,7 +47,6 @@ class Execution:
 
     def responses(self, observations: Any, progress: Any) -> Iterator[Any]:
         client, request = self._client, self._request
-        client.awaits_outer_query = False
         request.operation_id = request.operation_id or str(uuid.uuid4())
         try:
             with ExitStack() as sources:
@@ -72,14 +73,14 @@ class Execution:
         client, plan = self._client, self._request.plan
         if (relation := self._relation()) is not None:
             self._caches = client.session._cache.substitute(relation)
-        if (rewritten := client.rewritten(plan, True)) is not plan:
-            plan.CopyFrom(rewritten)
+        client.rewritten(plan, True)
         if (relation := self._relation()) is None:
             return
         for part in plans.relations_in(relation):
             if (files := ArrowFiles.read_by(part)) and files not in self._opened:
                 self._open(files, _rows_needed(relation), sources)
         self._as_written = plans.copy_of(relation)
+        task_context.supply(relation, client, self._properties)
         ranges.place(relation, client)
         randomness.spread(relation, client)
         self._fix_order(relation)
@@ -111,13 +112,16 @@ class Execution:
         responses = client.send(request, observations, progress)
         succeeded = False
         try:
-            with client.recorder.watching(request.plan, self._as_written, self._caches, call_site()) as watch:
+            with (
+                client.recorder.watching(request.plan, self._as_written, self._caches, call_site()) as watch,
+                client.server.queries.cancellable(request, self._properties),
+            ):
                 for response in self._in_order(responses) if self._by_partition else responses:
                     if isinstance(response, pa.RecordBatch):
                         watch.rows += response.num_rows
                     yield response
                 watch.stopped_early, succeeded = self._stopped_early, True
-        except (KeyboardInterrupt, GeneratorExit):
+        except (KeyboardInterrupt, GeneratorExit, Cancelled):
             self._cancel(stop_udfs=runs_python)
             raise
         finally:

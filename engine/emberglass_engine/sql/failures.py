@@ -81,8 +81,12 @@ def explained(error: errors.PySparkException, client: "Client", plan: Any) -> er
         return error
     text = error.getMessage() if error.getCondition() is None else str(error)
     cause, found, frames = text.partition("\nTraceback:\n")
-    if found and "in_few_batches" in frames:  # one of our own readers refused its file
-        return errors.SparkRuntimeException(re.sub(r"\A(.*::\w+\] )?\w+: ", "", cause).strip())
+    if found and "in_few_batches" in frames:
+        cause = re.sub(r"\A.*::\w+\] ", "", cause)
+        if "records_to_arrow_batches" in frames:  # a data source of the user's
+            return _from_python(f"{frames.rstrip()}\n{cause}")
+        # One of our own readers refused its file.
+        return errors.SparkRuntimeException(re.sub(r"\A\w+: ", "", cause).strip())
     if isinstance(error, errors.PythonException):
         return _from_python(text)
     scene = _Scene(client, plan)
@@ -116,6 +120,7 @@ def _from_python(text: str) -> errors.PySparkException:
     cause = last[frames[-1].end() if frames else 0 :].strip()
     ours = os.path.dirname(emberglass_engine.__file__)
     theirs = [frame for frame in frames if frame[1] != "spark.py" and not frame[1].startswith(ours)]
+    theirs = [frame for frame in theirs if not frame[1].endswith((".pxi", ".pyx"))]
     theirs = [frame for frame in theirs if "site-packages" not in frame[1]] or theirs[-1:]
     lines = ["A function of yours failed while the query ran." if theirs else "The query failed."]
     for frame in theirs[-4:]:

@@ -14,7 +14,7 @@ from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
 from emberglass_engine.errors import shorten
-from emberglass_engine.sql import files, rewrites, udfs
+from emberglass_engine.sql import files, outer_columns, rewrites, udfs
 from emberglass_engine.sql.calls import current_call, new_call
 from emberglass_engine.sql.connected import ConnectedSession
 from emberglass_engine.sql.frames import Members
@@ -63,7 +63,7 @@ def _analyse(frame: Any) -> None:
     try:
         schema = client.schema(frame._plan.to_proto(client))
     except AnalysisException:
-        if client.awaits_outer_query:
+        if outer_columns.awaits_outer_query(frame._plan.plan(client)):
             return
         raise
     if frame._cached_schema is None:
@@ -77,11 +77,6 @@ def _drop_view(drop: Callable[[Any, str], bool], is_global: bool) -> Callable[[A
         return drop(catalog, catalog._sparkSession._views.spelling(viewName))
 
     return dropping
-
-
-def _outer(self: Column) -> Column:
-    SessionBase.active()._connect().client.awaits_outer_query = True
-    return Column(self._expr)
 
 
 def _checking_names(aggregate: Callable[..., Any]) -> Callable[..., Any]:
@@ -133,7 +128,7 @@ def install() -> None:
     _replace(
         readwriter.DataFrameReader, {"table": lambda self, tableName: self._client._views.table(tableName)}
     )
-    _replace(Column, {"outer": _outer})
+    _replace(Column, {"outer": outer_columns.outer})
     udfs.install()
     rewrites.install()
     files.install()

@@ -29,7 +29,7 @@ def query_plans(steps_text: str, executed_text: str, sources: list[str]) -> Quer
     names = Names(logical, physical_as_written)
     titles = [title for title in parts[1::2] if "logical_plan" in title]
     analysis = set(titles[: titles.index("analyzed_logical_plan") + 1]) - {"logical_plan"}
-    analysed, optimised, steps = logical, None, list[OptimiserStep]()
+    analysed, steps = logical, list[OptimiserStep]()
     for title, plan in sections[:-1]:
         if title in analysis and not steps:
             analysed = plan

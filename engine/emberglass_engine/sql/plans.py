@@ -2,13 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from pyspark.sql.connect import proto
+from pyspark.sql.types import StructType
 
 # The generated classes are too wide to be worth spelling out at each use.
 Relation: TypeAlias = Any
 Expression: TypeAlias = Any
+
+
+class Oracle(Protocol):
+    """What only the server can tell."""
+
+    def schema_of(self, relation: Relation) -> StructType: ...
+
+    def can_plan(self, relation: Relation) -> bool: ...
+
+    def key_of_partition(self, index: Expression, count: int) -> Expression: ...
 
 
 def kind_of(relation: Relation) -> str:
@@ -126,3 +137,24 @@ def put_drop(relation: Relation, names: Iterable[str]) -> None:
 
 def put_sort(relation: Relation, order: Iterable[Any], is_global: bool = True) -> None:
     put(relation, "sort", order=list(order), is_global=is_global)
+
+
+def has_hidden_star(relation: Relation, expressions: list[Expression]) -> bool:
+    """Such as that of struct("*"), which would take in a column that is put below the relation."""
+    stars = sum(expression.HasField("unresolved_star") for expression in expressions)
+    stars -= sum(expression.HasField("unresolved_star") for expression in relation.project.expressions)
+    return stars > 0 or any("*" in expression.expression_string.expression for expression in expressions)
+
+
+def stand_in(relation: Relation, changed: Relation, oracle: Oracle) -> bool:
+    """Put `changed` in the relation's place, under its id and its columns' names, if it can be planned."""
+    if not oracle.can_plan(changed):
+        return False
+    names, found = oracle.schema_of(relation).names, oracle.schema_of(changed).names
+    if len(found) != len(names):
+        return False
+    if found != names:
+        put(changed, "to_df", column_names=names)
+    changed.common.CopyFrom(relation.common)
+    relation.CopyFrom(changed)
+    return True

@@ -19,6 +19,7 @@ from emberglass_engine.job_options import current_options
 from emberglass_engine.sql import events, plan_names, plan_record, plans
 from emberglass_engine.sql.arrow_source import ArrowFiles
 from emberglass_engine.sql.calls import current_call, new_call
+from emberglass_engine.sql.cancellation import Cancelled
 from emberglass_engine.sql.connection import Connection
 from emberglass_engine.sql.metrics import Metrics, Ticket, marker_query
 
@@ -101,11 +102,10 @@ class Recorder:
         try:
             yield watch
         except BaseException as error:
-            outcome, message = (
-                ("failed", clip(str(error).strip().rpartition("\n")[2], 300))
-                if isinstance(error, Exception)
-                else ("cancelled", None)
-            )
+            if isinstance(error, Cancelled) or not isinstance(error, Exception):
+                outcome = "cancelled"
+            else:
+                outcome, message = "failed", clip(str(error).strip().rpartition("\n")[2], 300)
             self.lose_count()
             raise
         finally:
@@ -119,7 +119,9 @@ class Recorder:
     def _begin(self, query: int, plan: Any, as_written: plans.Relation) -> _Pending | None:
         is_query = plan.HasField("root")
         with self._lock:
-            detailed = self._client.server.records_queries and is_query and len(self._pending) < MOST_PENDING
+            # A query that is being watched must not lose its details to a loop that ran just before.
+            has_room = len(self._pending) < MOST_PENDING * (2 if current_options().records else 1)
+            detailed = self._client.server.records_queries and is_query and has_room
             if self._running or not is_query:
                 # Of two queries at once, either may have got its number first.
                 for other in filter(None, self._running):

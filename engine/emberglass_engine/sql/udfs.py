@@ -24,10 +24,14 @@ def _to_plan(self: Any, session: Any) -> proto.PythonUDF:
         kind = self._output_type
         if isinstance(kind, UnparsedDataType):
             kind = _parse_datatype_string(kind.data_type_string)
+        # Its broadcast variables live for as long as this pickle does.
+        self._command = pickle_functions((self._func, kind), [(new_call("udf"), self._func)])
+        if session is not None:  # it is being registered, and so has no DataFrame to hold it
+            session.broadcasts.extend(self._command.broadcasts)
         self._message = proto.PythonUDF(
             output_type=pyspark_types_to_proto_types(kind),
             eval_type=self._eval_type,
-            command=pickle_functions((self._func, kind), [(new_call("udf"), self._func)]),
+            command=self._command,
             python_ver=self._python_ver,
         )
     message: proto.PythonUDF = self._message

@@ -61,7 +61,7 @@ class Views:
         return self._spellings.get(name.lower(), name)
 
     def forget(self, name: str, is_global: bool = False) -> None:
-        self._session.client.forget_view(name)
+        self._session.client.forget_view(name, is_global)
         for known in (self._global_views,) if is_global else (self._views, self._cached_tables):
             if (frame := known.pop(name.lower(), None)) is not None:
                 self._session._cache.remove(frame)

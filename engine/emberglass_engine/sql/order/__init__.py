@@ -14,12 +14,12 @@ from pyspark.errors import PySparkException
 
 from emberglass_engine.sql import plans
 from emberglass_engine.sql.order.operators import Operators
-from emberglass_engine.sql.order.tools import Layout, Need, Oracle
+from emberglass_engine.sql.order.tools import Layout, Need
 
 __all__ = ["Layout", "Need", "in_order"]
 
 
-def in_order(relation: plans.Relation, need: Need, oracle: Oracle) -> tuple[plans.Relation, Layout]:
+def in_order(relation: plans.Relation, need: Need, oracle: plans.Oracle) -> tuple[plans.Relation, Layout]:
     """A copy of the relation whose partitions, one after another, always give the same rows."""
     for gentle in (False, True):
         ordering, arranged = Operators(oracle, gentle), plans.copy_of(relation)

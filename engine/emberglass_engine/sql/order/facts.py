@@ -15,6 +15,7 @@ SEES_ORDER = {"first", "first_value", "last", "last_value", "any_value", "nth_va
 SEES_ORDER |= {"collect_set", "array_agg", "listagg", "string_agg", "max_by", "min_by", "mode"}
 SEES_POSITION = {"monotonically_increasing_id", "rand", "randn", "random", "spark_partition_id"}
 COUNTS_ROWS = {"row_number", "lag", "lead", "ntile"}
+READS_IN_ORDER = SEES_ORDER | COUNTS_ROWS | {"monotonically_increasing_id"}
 GENERATORS = {
     "explode",
     "explode_outer",
@@ -59,6 +60,17 @@ def functions_of(relation: Relation, expressions: list[Expression] | None = None
         elif expression.HasField("expression_string"):
             names.update(SqlText(expression.expression_string.expression).words)
     return names
+
+
+def passes_rows_on(relation: Relation) -> bool:
+    """Whether it works row by row, and would not mind one more column below it."""
+    if plans.kind_of(relation) not in ("filter", "project", "with_columns") or not plans.inputs_of(relation):
+        return False
+    expressions = list(plans.expressions_of(relation))
+    if any(each.HasField("window") or each.HasField("unresolved_star") for each in expressions):
+        return False
+    mixing = functions_of(relation, expressions) & {"over", *SEES_ORDER, *GENERATORS}
+    return not mixing and not plans.has_hidden_star(relation, expressions)
 
 
 def window_sees_order(window: Any) -> bool:

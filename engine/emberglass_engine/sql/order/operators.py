@@ -50,11 +50,7 @@ class Operators(Queries):
         expressions = list(plans.expressions_of(relation))
         functions = facts.functions_of(relation, expressions)
         stars = sum(expression.HasField("unresolved_star") for expression in expressions)
-        outer_stars = sum(
-            expression.HasField("unresolved_star") for expression in getattr(body, "expressions", ())
-        )
-        # Such as struct("*"), which would take in the numbers.
-        hidden_star = "*" in functions or stars > outer_stars
+        hidden_star = plans.has_hidden_star(relation, expressions)
         windows = [expression.window for expression in expressions if expression.HasField("window")]
         if windows and not hidden_star:
             return self._windowed(relation, body, windows, need)

@@ -5,11 +5,9 @@ from typing import Any
 from sqlglot import exp
 
 from emberglass_engine.sql.order import facts
-from emberglass_engine.sql.order.tools import NO_LIMIT, Oracle
-from emberglass_engine.sql.plans import Relation
-from emberglass_engine.sql.sql_tree import SqlTree, calls_in, is_grouped, sources_of
-
-_SEES_ORDER = facts.SEES_ORDER | facts.COUNTS_ROWS | {"monotonically_increasing_id"}
+from emberglass_engine.sql.order.tools import NO_LIMIT
+from emberglass_engine.sql.plans import Oracle, Relation
+from emberglass_engine.sql.sql_tree import SqlTree, calls_in, goes_by_rows, is_grouped, sources_of, window_of
 
 
 def settle(relation: Relation, oracle: Oracle, shows_order: bool) -> bool:
@@ -21,16 +19,32 @@ def settle(relation: Relation, oracle: Oracle, shows_order: bool) -> bool:
     for query in tree.root.find_all(exp.Select, exp.SetOperation):
         if query is not tree.root and (query.args.get("limit") or query.args.get("offset")):
             seen.append(query)
-        if any(call.name.lower() in _SEES_ORDER for call in calls_in(query)):
-            seen.extend(map(_query_behind, sources_of(query)))
-    origin = _origin(tree.root)
+        if any(map(_reads_in_order, calls_in(query))):
+            seen.extend(map(query_behind, sources_of(query)))
+    origin = origin_of(tree.root)
     inherits = shows_order and origin is not None and origin is not tree.root and origin.args.get("order")
-    origins = {id(each): each for each in map(_origin, [*seen, origin] if inherits else seen) if each}
+    origins = {id(each): each for each in map(origin_of, [*seen, origin] if inherits else seen) if each}
     pinned = {key for key, query in origins.items() if _pin(query, tree)}
     return bool(pinned) and tree.save() and bool(inherits) and id(origin) in pinned
 
 
-def _query_behind(source: Any) -> Any:
+def _reads_in_order(call: Any) -> bool:
+    window = window_of(call)
+    return call.name.lower() in facts.READS_IN_ORDER or (window is not None and goes_by_rows(window))
+
+
+def has_correlated_subquery(relation: Relation, oracle: Oracle) -> bool:
+    """One that gives a value for each row, which Sail computes by a join."""
+    tree = SqlTree(relation, oracle)
+    values = [
+        each
+        for each in (tree.root.find_all(exp.Subquery) if tree.root else ())
+        if not isinstance(each.parent, exp.From | exp.Join | exp.SetOperation | None)
+    ]
+    return not all(tree.columns(each.unnest(), each) for each in values)
+
+
+def query_behind(source: Any) -> Any:
     if isinstance(source, exp.Subquery):
         return source.unnest()
     place: Any = source if isinstance(source, exp.Table) and not source.db else None
@@ -45,12 +59,12 @@ def _query_behind(source: Any) -> Any:
     return None
 
 
-def _origin(query: Any) -> Any:
+def origin_of(query: Any) -> Any:
     """The query that decides this one's order. None if a view or a table does."""
     while isinstance(query, exp.Select) and not query.args.get("order") and not _mixes(query):
-        query = next(map(_query_behind, sources_of(query)), None)
+        query = next(map(query_behind, sources_of(query)), None)
     if isinstance(query, exp.Union) and not query.args.get("distinct") and not query.args.get("order"):
-        return query if any(_origin(side.unnest()) for side in (query.this, query.expression)) else None
+        return query if any(origin_of(side.unnest()) for side in (query.this, query.expression)) else None
     return query if isinstance(query, exp.Select | exp.SetOperation) else None
 
 

@@ -3,13 +3,11 @@
 import itertools
 from collections.abc import Callable
 from enum import Enum, IntEnum
-from typing import Any, Protocol
-
-from pyspark.sql import types
+from typing import Any
 
 from emberglass_engine.sql import plans
 from emberglass_engine.sql.order.facts import hashable, sortable
-from emberglass_engine.sql.plans import Expression, Relation, ascending, call, column, integer
+from emberglass_engine.sql.plans import Oracle, Relation, ascending, call, column, integer
 
 ROW = "__emberglass_row"
 SPARK_SHUFFLE_PARTITIONS = 200
@@ -25,16 +23,6 @@ class Need(IntEnum):
     NOTHING = 0
     ORDER = 1  # by the driver or a limit, with only row-by-row steps between
     PINNED = 2  # by another operator, for whose sake Sail would not keep a sort
-
-
-class Oracle(Protocol):
-    """What only the server can tell."""
-
-    def schema_of(self, relation: Relation) -> types.StructType: ...
-
-    def can_plan(self, relation: Relation) -> bool: ...
-
-    def key_of_partition(self, index: Expression, count: int) -> Expression: ...
 
 
 class Ordering:

@@ -95,11 +95,7 @@ def _spread_operator(relation: Relation, drawing: Relation, client: "Client") ->
             in_lambda = draw.SerializeToString() in lambdas
             draw.CopyFrom(_drawn(draw, row, seed, keeps_first, in_lambda, changed.HasField("sort")))
         plans.put_drop(changed, [POSITION])
-        if client.can_plan(changed) and len(found := client.schema_of(changed).names) == len(names):
-            if found != names:
-                plans.put(changed, "to_df", column_names=names)
-            changed.common.CopyFrom(relation.common)
-            relation.CopyFrom(changed)
+        if plans.stand_in(relation, changed, client):
             return
     if client.can_plan(relation):
         raise needs_real_spark(_REFUSED)

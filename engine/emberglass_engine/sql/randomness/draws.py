@@ -5,9 +5,10 @@ import random
 
 from emberglass_engine.sql import plans
 from emberglass_engine.sql.order.facts import GENERATORS, functions_of
+from emberglass_engine.sql.order.tools import ROW
 from emberglass_engine.sql.sql_text import SqlText
 
-POSITION = "__emberglass_row"
+POSITION = ROW
 NUMBERING = "monotonically_increasing_id"
 FIRST_BATCH = 1024
 # Each function, and how many arguments come before its seed.

@@ -7,11 +7,18 @@ from typing import Any
 from sqlglot import exp
 
 from emberglass_engine.sql import plans
-from emberglass_engine.sql.order.tools import Oracle
 from emberglass_engine.sql.randomness import draws
 from emberglass_engine.sql.rewrites.text.dialect import generate, verbatim
 from emberglass_engine.sql.sql_text import SqlText
-from emberglass_engine.sql.sql_tree import SqlTree, calls_in, is_grouped, parsed, sources_of
+from emberglass_engine.sql.sql_tree import (
+    SqlTree,
+    calls_in,
+    is_grouped,
+    number_rows,
+    parsed,
+    sources_of,
+    wrap,
+)
 
 _NUMBER = f"{draws.NUMBERING}()"
 
@@ -25,7 +32,7 @@ def spread_expression(text: str, row: str, seed: int, keeps_first: bool, is_sort
     return generate(holder.this) if calls else text
 
 
-def spread_query(relation: plans.Relation, oracle: Oracle) -> bool:
+def spread_query(relation: plans.Relation, oracle: plans.Oracle) -> bool:
     """False if numbers that would repeat are left."""
     tree = SqlTree(relation, oracle)
     if tree.root is None:
@@ -80,19 +87,11 @@ def _sample_as_subquery(sample: Any, seed: int) -> None:
     else:
         return
     sample.pop()
-    _wrap(source, "*", clause)
-
-
-def _wrap(source: Any, selected: str, clause: str = "") -> None:
-    """Replace a source by a subquery of it that goes by the same name."""
-    subquery = exp.Subquery(this=parsed(f"SELECT {selected} FROM {generate(source)} {clause}"))
-    if name := source.alias_or_name:
-        subquery.set("alias", exp.TableAlias(this=exp.to_identifier(name, quoted=True)))
-    source.replace(subquery)
+    wrap(source, "*", clause)
 
 
 def _spread_select(select: Any, tree: SqlTree, seed: int, keeps_first: bool) -> None:
-    _spell_out_columns(select, tree)
+    tree.spell_out_columns(select, _draws)
     group = _group_identity(select) if is_grouped(select) else None
     row = None
     for place, call in enumerate(_draws(select)):
@@ -110,10 +109,7 @@ def _spread_select(select: Any, tree: SqlTree, seed: int, keeps_first: bool) -> 
 def _number_rows(select: Any) -> list[str]:
     if select.args.get("laterals"):  # one row of a source becomes many
         return [_NUMBER]
-    row = []
-    for place, source in enumerate(sources_of(select)):
-        _wrap(source, f"*, {_NUMBER} AS {draws.POSITION}_{place}")
-        row.append(f"{draws.POSITION}_{place}")
+    row = number_rows(select, f"{draws.POSITION}_")
     # A hash passes over the nulls of an outer join.
     return row if len(row) == 1 else [f"coalesce({position}, -1L)" for position in row]
 
@@ -126,29 +122,3 @@ def _group_identity(select: Any) -> str:
     parts += [item.unalias() for item in select.expressions if not item.find(exp.Window, exp.Select)]
     texts = [f"coalesce(CAST({generate(part)} AS STRING), 'null')" for part in parts if not _draws(part)]
     return ", ".join(texts) or "0"
-
-
-def _spell_out_columns(select: Any, tree: SqlTree) -> None:
-    """A star would take in the rows' numbers, and a column without an alias is named after its text."""
-
-    def names(item: Any) -> list[str]:
-        alone = select.copy()
-        alone.set("expressions", [item.copy()])
-        for clause in ("where", "order", "having", "group", "distinct"):
-            alone.set(clause, None)
-        return tree.columns(alone, select.parent).names
-
-    items = []
-    for item in select.expressions:
-        if not item.is_star or isinstance(item, exp.Subquery):
-            is_unnamed = not isinstance(item, exp.Alias) and _draws(item)
-            name = next(iter(names(item)), generate(item)) if is_unnamed else None
-            items.append(exp.alias_(item, name, quoted=True) if name else item)
-            continue
-        stars = [item]
-        if isinstance(item, exp.Star) and len(set(found := names(item))) < len(found):
-            stars = [exp.column(exp.Star(), source.alias_or_name) for source in sources_of(select)]
-        for star in stars:
-            table = ".".join(map(generate, star.parts[:-1])) + "." if isinstance(star, exp.Column) else ""
-            items += [verbatim(table + plans.quoted(name)) for name in names(star)]
-    select.set("expressions", items)

@@ -42,6 +42,7 @@ def follow(folder: str, path: list[str]) -> None:
     # Sail's threads would all import these at once, and meet each other's half-made modules.
     for name in ("pandas", "pyspark.worker", "emberglass_engine.sql.part_files"):
         importlib.import_module(name)
+    importlib.import_module("emberglass_engine.sql.server.task_context").install()
 
 
 def drain() -> tuple[str, dict[int, Any]]:

@@ -19,6 +19,7 @@ import psutil
 
 from emberglass_engine.host import host
 from emberglass_engine.serializer import dumps, read_frame, write_frame
+from emberglass_engine.sql.cancellation import RunningQueries
 from emberglass_engine.sql.server import control
 from emberglass_engine.sql.server.child import INTRUDED
 
@@ -59,6 +60,8 @@ class Server:
         self._asker = ThreadPoolExecutor(1, "sail-control")
         self._surroundings: tuple[str, list[str]] | None = None
         self.closed = False
+        self.queries = RunningQueries()
+        context._runner.on_cancel.append(self.queries.cancel)
         context._on_stop.append(self.close)
 
     def launch(self) -> None:
