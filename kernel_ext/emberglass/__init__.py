@@ -12,11 +12,11 @@ from emberglass.activation import activate
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
+    from emberglass.api import figures
     from emberglass.api.cards import automatic_cards, card, compare, dag, glom, save_html, watch
     from emberglass.api.faults import crash_task, drop_block, fail_task, kill_worker, slow_task
     from emberglass.api.records import hints, jobs, last_job, recording, timing
     from emberglass.api.session import cached, cancel, configure, info, start, stop
-    from emberglass.views import figures
     from emberglass.widgets.explorer import explore
     from emberglass.widgets.playground import playground
 
@@ -62,7 +62,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name == "figures":
-        return import_module("emberglass.views.figures")
+        return import_module("emberglass.api.figures")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"emberglass.{home}"), name)
