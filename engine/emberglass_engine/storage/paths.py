@@ -10,7 +10,7 @@ from typing import IO
 
 CODECS = {".gz": "gzip", ".bz2": "bz2"}
 
-_HADOOP_CODECS = frozenset({".deflate", ".lz4", ".snappy", ".zst"})
+HADOOP_CODECS = frozenset({".deflate", ".lz4", ".snappy", ".zst"})
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
@@ -54,7 +54,7 @@ def list_input_files(text: str | os.PathLike[str], skip_folders: bool = False) -
 
 def list_text_files(text: str | os.PathLike[str], skip_folders: bool = False) -> list[Path]:
     files = list_input_files(text, skip_folders)
-    if packed := next((file for file in files if file.suffix in _HADOOP_CODECS), None):
+    if packed := next((file for file in files if file.suffix in HADOOP_CODECS), None):
         raise _path_error(
             f"{packed} is compressed by a Hadoop codec, which needs real Apache Spark (`--engine spark`). "
             "The embedded engine reads .gz and .bz2."
@@ -69,7 +69,7 @@ def matching_paths(pattern: str) -> list[Path]:
     else:
         # The working folder's own name may hold brackets, so only the user's part is a pattern.
         relative = pattern if not os.path.isabs(pattern) and not pattern.startswith("file:") else str(path)
-        choices = _expand_braces(relative.replace("[^", "[!"))
+        choices = expand_braces(relative.replace("[^", "[!"))
         found = [local_path(match) for each in choices for match in sorted(glob.glob(each))]
     if visible := list(filter(_is_visible, found)):
         return visible
@@ -78,11 +78,11 @@ def matching_paths(pattern: str) -> list[Path]:
     raise _path_error(f"Input path does not exist: {path}{_near_misses(path, pattern)}")
 
 
-def _expand_braces(pattern: str) -> list[str]:
+def expand_braces(pattern: str) -> list[str]:
     if not (braces := _BRACES.search(pattern)):
         return [pattern]
     head, tail = pattern[: braces.start()], pattern[braces.end() :]
-    return [each for choice in braces[1].split(",") for each in _expand_braces(head + choice + tail)]
+    return [each for choice in braces[1].split(",") for each in expand_braces(head + choice + tail)]
 
 
 def _near_misses(path: Path, pattern: str) -> str:

@@ -216,6 +216,7 @@ CASES = {
     """,
     "text": "spark.read.text(file(b'\\xef\\xbb\\xbfa\\r\\n\\nb\\rc\\xe9'))",
     "whole text": "spark.read.text(file('a\\r\\nb'), wholetext=True)",
+    "an empty field after a quoted one": read('"a",\n"b",'),
     "text with lineSep": "spark.read.text(file('a\\nb||c||'), lineSep='||')",
     "input_file_name twice": r"""
         df = spark.read.csv(file('1')).select('*', F.input_file_name()).withColumn('f', F.input_file_name())

@@ -38,6 +38,7 @@ def notices(spark, tmp_path, monkeypatch):
         ("id,name\n1,Ann\n2,Lee, Bo\n3,Cy\n", "3 fields"),
         ("id,name,price\n" + ROWS + "Total,,7\n", "totals"),
         ("id,name,price\n" + ROWS + ",,\n", "dropna"),
+        ("id,name,price\n" + ROWS + "4,Di,#DIV/0!\n", "nullValue='#DIV/0!'"),
         ("id,n\n1,NA\n2,5\n", "nullValue='NA'"),
         ('id,n\n1,"1,250"\n2,5\n', "regexp_replace"),
         ("id,day\n1,1/31/2024\n", "Add dateFormat='M/d/yyyy'."),

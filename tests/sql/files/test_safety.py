@@ -56,6 +56,22 @@ def test_a_failed_overwrite_leaves_a_table_as_it_was(spark, warehouse):
     assert sorted(row.id for row in spark.table("safe").collect()) == [0, 1]
 
 
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("with w as (select 1, 1, 1) insert into safe select * from w", "at the start"),
+        ("insert overwrite safe partition (a, b = 1) select 1, 1", "skip none"),
+        ("truncate table safe partition (a = 1)", "whole table"),
+    ],
+)
+def test_a_statement_that_is_refused_changes_nothing(spark, warehouse, statement, message):
+    spark.sql("create table safe using csv partitioned by (a, b) as select 0 n, 1 a, 1 b")
+    before = contents(warehouse)
+    with pytest.raises(AnalysisException, match=message):
+        spark.sql(statement)
+    assert contents(warehouse) == before
+
+
 def test_dropping_deletes_the_files_of_a_managed_table_only(spark, warehouse):
     spark.range(1).write.saveAsTable("safe")
     spark.sql("drop table safe")

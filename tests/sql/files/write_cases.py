@@ -56,6 +56,28 @@ CASES = {
     "json": "kinds().write.json(out); written()",
     "json nested": "nested().write.json(out); written()",
     "json with nulls": "nested().write.json(out, ignoreNullFields=False); written()",
+    "json of control characters": "pairs((1, ''.join(map(chr, range(128))))).write.json(out); written()",
+    "large and small numbers": r"""
+        numbers = [1e7, -12345678.9, 1e10, 1e21, 1.25e300, 9.9e-4, -1e-7, float('inf'), -float('inf'), None]
+        df = spark.createDataFrame(zip(numbers), 'd double').selectExpr('d', 'float(d) f').coalesce(1)
+        df.write.csv(out + '/c'); df.write.json(out + '/j'); written()
+    """,
+    "small decimals": r"""
+        df = spark.range(0, 3, 1, 1).selectExpr('cast(id * id * id * 2e-7 as decimal(38,18)) d', 'id')
+        df.write.csv(out + '/c'); df.write.json(out + '/j'); df.write.partitionBy('d').csv(out + '/p')
+        written()
+    """,
+    "inputFiles in folders": r"""
+        pairs((1, 'a b')).write.partitionBy('s').csv(out)
+        [name.split('/')[-2] for name in spark.read.csv(out).inputFiles()]
+    """,
+    "pathGlobFilter": r"""
+        Path(out).mkdir()
+        for name in ('a.csv', 'b.txt', 'c.csv', 'a.log'):
+            Path(out, name).write_text(name)
+        patterns = '{a,b}.{csv,txt}', '[^a]*'
+        [unordered(spark.read.text(out, pathGlobFilter=pattern)).answer for pattern in patterns]
+    """,
     "text": "pairs((1, 'a'), (2, None)).select('s').write.text(out); written()",
     "text of numbers": "pairs().select('n').write.text(out)",
     "gzip": "pairs().write.csv(out, compression='gzip'); written(), spark.read.csv(out)",
@@ -115,6 +137,7 @@ CASES = {
     """,
     "orc": "kinds().drop('k').write.orc(out); written(), spark.read.orc(out)",
     "saveAsTable": table("kinds().write.saveAsTable('kept')", "spark.table('kept')"),
+    "saveAsTable nested": table("nested().write.saveAsTable('kept')", "spark.table('kept')"),
     "saveAsTable twice": table(
         "pairs().write.saveAsTable('kept')", "pairs().write.saveAsTable('kept')", "[]"
     ),
@@ -138,6 +161,49 @@ CASES = {
         "spark.sql(\"insert overwrite table kept partition (n = 2) select 'z'\")",
         "spark.table('kept')",
     ),
+    "insert overwrite with no rows": table(
+        "pairs().write.partitionBy('n').saveAsTable('kept')",
+        "spark.sql(\"insert overwrite kept partition (n = 2) select 'z' where false\")",
+        "spark.table('kept')",
+    ),
+    "insert overwrite of some partition columns": table(
+        "spark.sql('create table kept (s string, y int, m int) using csv partitioned by (y, m)')",
+        "spark.sql(\"insert into kept values ('a', 1, 1), ('b', 2, 1), ('c', 2, 2)\")",
+        "spark.sql(\"insert overwrite kept partition (y = 2, m) select 'z', 3\")",
+        "spark.table('kept')",
+    ),
+    "partitions of dates and null": table(
+        "spark.sql('create table kept (n int, d date) using parquet partitioned by (d)')",
+        "spark.sql(\"insert into kept partition (d = date '2024-01-02') values (1)\")",
+        "spark.sql('insert into kept partition (d = null) values (2)')",
+        "spark.table('kept')",
+    ),
+    "a partition that is no partition column": table(
+        "pairs().write.partitionBy('n').saveAsTable('kept')",
+        "spark.sql(\"insert overwrite kept partition (s = 'z') select 1\")",
+        "spark.table('kept')",
+    ),
+    "a dynamic table": table(
+        "pairs().write.partitionBy('n').saveAsTable('kept')",
+        "spark.sql(\"insert overwrite kept partition (n) select 'z', 2\")",
+        "spark.table('kept')",
+    ),
+    "truncate a table over a folder": table(
+        "pairs().write.option('path', out).saveAsTable('kept')", "spark.sql('truncate table kept')", "[]"
+    ),
+    "truncate a partitioned table": table(
+        "pairs().write.partitionBy('n').saveAsTable('kept')",
+        "spark.sql('truncate table kept')",
+        "spark.table('kept')",
+    ),
+    "truncate": table(
+        "pairs().write.saveAsTable('kept')", "spark.sql('truncate table kept')", "spark.table('kept')"
+    ),
+    "writeTo a table": table("pairs().writeTo('kept').using('parquet').create()", "spark.table('kept')"),
+    "parquet with another schema": r"""
+        pairs().write.parquet(out)
+        spark.read.schema('S string, n long, z int').parquet(out)
+    """,
     "a table with no format": table(
         "spark.sql('create table kept (n int)')",
         "spark.sql('insert into kept values (1)')",

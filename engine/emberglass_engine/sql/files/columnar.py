@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -9,7 +10,7 @@ from pyspark.errors import AnalysisException
 
 from emberglass_engine.sql.files.formats import Format, Mapper
 from emberglass_engine.sql.files.options import Options
-from emberglass_engine.sql.files.splits import Split
+from emberglass_engine.sql.files.splits import Partition, Split
 from emberglass_engine.sql.files.time_parsing import TIMESTAMP, WALL_CLOCK
 
 _NEAREST = {
@@ -55,8 +56,8 @@ class ParquetFormat(Format):
         setting = f"spark.sql.{cls.name.lower()}.mergeSchema"
         return cls(options.flag("mergeSchema", options.setting(setting, False)))
 
-    def infer(self, splits: Sequence[Split], mapper: Mapper) -> pa.Schema:
-        ordered = sorted(splits, key=lambda split: split.path)
+    def infer(self, partitions: Sequence[Partition], mapper: Mapper) -> pa.Schema:
+        ordered = sorted(chain(*partitions), key=lambda split: split.path)
         try:
             schemas = [self._schema(split) for split in (ordered if self.merge else ordered[:1])]
             return pa.unify_schemas(schemas)

@@ -1,9 +1,10 @@
 """Reading CSV as Spark does."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ from emberglass_engine.sql.files.csv_types import CellTypes
 from emberglass_engine.sql.files.formats import Format, Mapper, unsupported_column
 from emberglass_engine.sql.files.malformed import Malformed
 from emberglass_engine.sql.files.options import Options
-from emberglass_engine.sql.files.splits import BLOCK_BYTES, Split, line_blocks
+from emberglass_engine.sql.files.splits import BLOCK_BYTES, Partition, Split, gathered, line_blocks
 
 
 def check_csv_schema(schema: pa.Schema) -> None:
@@ -71,14 +72,14 @@ class CsvFormat(Format):
         check_csv_schema(schema)
         self.malformed.check(schema)
 
-    def infer(self, splits: Sequence[Split], mapper: Mapper) -> pa.Schema:
-        first = self.first_record(splits)
+    def infer(self, partitions: Sequence[Partition], mapper: Mapper) -> pa.Schema:
+        first = self.first_record(chain(*partitions))
         if first is None:
             return pa.schema([])
         names = self._names(self.dialect.fields(first))
         kinds = [pa.null()] * len(names)
         if self.infer_types:
-            found = mapper(partial(self._infer_split, first, len(names)), splits)
+            found = mapper(partial(self._infer_partition, first, len(names)), partitions)
             kinds = [reduce(self.types.merge, column) for column in zip(*found, strict=True)]
         kinds = [pa.string() if pa.types.is_null(kind) else kind for kind in kinds]
         return pa.schema(zip(names, kinds, strict=True))
@@ -99,7 +100,7 @@ class CsvFormat(Format):
                     bad |= np.asarray(pc.and_(values.is_null(), column.is_valid()))
             yield self.malformed.apply(split, schema, columns, records, bad)
 
-    def first_record(self, splits: Sequence[Split]) -> str | None:
+    def first_record(self, splits: Iterable[Split]) -> str | None:
         return next((block[0].as_py() for split in splits for block in self.records(split, 1 << 16)), None)
 
     def records(self, split: Split, size: int = BLOCK_BYTES) -> Iterator[pa.Array]:
@@ -140,9 +141,10 @@ class CsvFormat(Format):
             if len(block):
                 yield block
 
-    def _infer_split(self, first: str, width: int, split: Split) -> list[pa.DataType]:
+    def _infer_partition(self, first: str, width: int, partition: Partition) -> list[pa.DataType]:
         kinds = [pa.null()] * width
-        for records in self._data_records(split, first if self.header and not self.multiline else None, None):
+        header = first if self.header and not self.multiline else None
+        for records in gathered(b for split in partition for b in self._data_records(split, header, None)):
             for index, column in enumerate(self.texts(records, width)[0]):
                 if kinds[index] != pa.string():
                     filled = blank_out(column, pc.equal(column, "")) if self.null_value else column

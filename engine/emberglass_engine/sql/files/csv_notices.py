@@ -1,7 +1,6 @@
 """Why a CSV file may not have been read as its owner meant, likeliest cause first."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -50,11 +49,11 @@ def _separator(dialect: Dialect, records: list[str], chosen: bool) -> Iterator[s
             f"starts with Excel's line {records[0]!r}, which Spark takes for data. Delete that line, and "
             f"use sep={hint[1]!r}."
         )
-    if len(dialect.fields(records[0])) > 1 or (chosen and _usual_width(dialect, records) > 1):
+    if len(dialect.fields(records[0])) > 1 or (chosen and dialect.usual_width(records) > 1):
         return
     for separator, name in _SEPARATORS.items():
         other = replace(dialect, separator=separator)
-        if len(other.fields(records[0])) == _usual_width(other, records) > 1:
+        if len(other.fields(records[0])) == other.usual_width(records) > 1:
             yield f"seems to be separated by {name}, and was read as one column. Add sep={separator!r}."
 
 
@@ -74,7 +73,7 @@ def _quotes(format: CsvFormat, records: list[str], rows: list[Row]) -> Iterator[
 
 
 def _first_line(format: CsvFormat, records: list[str], rows: list[Row]) -> Iterator[str]:
-    usual = _usual_width(format.dialect, records)
+    usual = format.dialect.usual_width(records)
     first, *below = [sum(bool(field and field.strip()) for field in row) for row in rows[:6]]
     # With as many fields as a row, only text without numbers under it tells a title from a gappy header.
     names_below = any(
@@ -123,11 +122,22 @@ def _cells(format: CsvFormat, field: pa.Field, column: pa.Array) -> Iterator[str
         present = [cell for cell in cells if not _MISSING.fullmatch(cell)]
         forms = [_NUMBER.pattern, r"\s*\d{4}-\d\d-\d\d.{0,22}", *(date + _TIME for date in _DATES)]
         if not present or not any(all(re.fullmatch(form, cell) for cell in present) for form in forms):
+            yield from _stray_word(field, present)
             return
         odd = [cell for cell in dict.fromkeys(cells) if format.types.type_of(cell) == pa.string()]
         effect = f"so `{field.name}` is a string column"
     if odd:
         yield f"has {_short(odd[0])}, {effect}. {_remedy(odd, field.type)}"
+
+
+def _stray_word(field: pa.Field, cells: list[str]) -> Iterator[str]:
+    """Such as #DIV/0! among numbers. With several different ones, the column may well be meant as text."""
+    strays = [cell for cell in cells if not _NUMBER.fullmatch(cell)]
+    if len(set(strays)) == 1 and len(strays) * 4 <= len(cells):
+        yield (
+            f"has {_short(strays[0])} among numbers, so `{field.name}` is a string column. Correct it, or "
+            f"add nullValue={_short(strays[0])} if it means a missing value."
+        )
 
 
 def _remedy(cells: list[str], kind: pa.DataType) -> str:
@@ -157,11 +167,6 @@ def _day_month_orders(pattern: str, form: str, cells: list[str]) -> list[str]:
     return [one for month, one in orders.items() if all(int(date[month]) <= 12 for date in dates)] or [
         pattern
     ]
-
-
-def _usual_width(dialect: Dialect, records: list[str]) -> int:
-    widths = Counter(len(dialect.fields(record)) for record in records)
-    return max(widths, key=lambda width: (widths[width], width))
 
 
 def _short(text: str) -> str:

@@ -1,11 +1,12 @@
 """CSV records become columns of text.
 
-Arrow's parser takes the records on which it agrees with Spark's. The others, with a backslash, a stray
-quote or the wrong number of fields, are cut one by one. An empty field is null, and "" is the empty text.
+Arrow's parser takes the records on which it agrees with Spark's. The others, with a stray quote or an
+unusual number of fields, are cut one by one. An empty field is null, and "" is the empty text.
 """
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -64,10 +65,16 @@ class Dialect:
                 break
         return fields
 
+    def usual_width(self, records: list[str]) -> int:
+        widths = Counter(len(self.fields(record)) for record in records)
+        return max(widths, key=lambda width: (widths[width], width))
+
     def columns(self, records: pa.Array, width: int) -> tuple[list[pa.Array], NDArray[np.bool_]]:
         """The first `width` fields of each record, and which records have another number of fields."""
-        parsed, columns = self._with_arrow(records, width)
-        ragged = np.zeros(len(records), bool)
+        usual = self.usual_width(records[:: len(records) // 5].to_pylist()) if len(records) > 100 else width
+        parsed, columns = self._with_arrow(records, usual)
+        columns = columns[:width] + [pa.nulls(len(parsed), pa.string())] * (width - usual)
+        ragged = np.full(len(records), usual != width)
         if len(parsed) == len(records):
             return columns, ragged
         others = np.setdiff1d(np.arange(len(records)), parsed, assume_unique=True)
@@ -92,13 +99,7 @@ class Dialect:
                 # The first line break sets the style for the whole file.
                 if not line_end and (first := re.search(r"\r\n?|\n", pending)):
                     line_end = first[0]
-                text = pending.replace(line_end or "\n", "\n")
-                if self.quote and self.quote in text:
-                    *records, rest = self._records(text)
-                    block = pa.array(records, pa.string())
-                else:
-                    cut = text.rfind("\n") + 1
-                    block, rest = split_lines(pa.array([text[:cut]]), "\n"), text[cut:]
+                block, rest = self._whole_records(pending.replace(line_end or "\n", "\n"))
                 yield block
                 if rest and not more:
                     yield pa.array([rest])
@@ -106,6 +107,27 @@ class Dialect:
 
     def is_unclosed(self, record: str) -> bool:
         return len(self._records(record + "\n")) == 1
+
+    def _whole_records(self, text: str) -> tuple[pa.Array, str]:
+        """The records that end in the text, and what is left over."""
+        cut = text.rfind("\n") + 1
+        lines = split_lines(pa.array([text[:cut]]), "\n")
+        if not self.quote or self.quote not in text:
+            return lines, text[cut:]
+        # A guess: a record ends after an even number of quotes. It holds if every record is then plain.
+        quotes = np.asarray(pc.count_substring(lines, self.quote))
+        if escapes := self._has_escapes(text.encode()):
+            quotes = quotes - np.asarray(pc.count_substring(lines, self.escape + self.quote))
+        ends = np.flatnonzero(np.cumsum(quotes) % 2 == 0) + 1
+        guess = pc.binary_join(pa.ListArray.from_arrays(np.append(0, ends), lines), "\n")
+        if self.comment or pc.match_substring_regex(guess, self._plain_record(escapes)).false_count:
+            guess, ends = guess[:0], ends[:0]
+        *records, rest = self._records("\n".join([*lines[ends.max(initial=0) :].to_pylist(), text[cut:]]))
+        return pa.concat_arrays([guess, pa.array(records, pa.string())]), rest
+
+    def _has_escapes(self, data: bytes) -> bool:
+        usable = self.escape.isascii() and self.escape not in ("", self.quote, self.separator)
+        return usable and (self.escape + self.quote).encode() in data
 
     def _records(self, text: str) -> list[str]:
         """The whole records, and last what is left over."""
@@ -123,10 +145,13 @@ class Dialect:
         if len(quote) > 1 or data.startswith(BOM) or separator in (b"\n", b"\r", b"\0", quote):
             return nothing
         has_quotes = bool(quote) and quote in data
+        escapes = has_quotes and self._has_escapes(data)
         if has_quotes or b"\r" in data or data.count(b"\n") >= len(records):
-            plain = pc.match_substring_regex(records, self._plain_record)
+            plain = pc.match_substring_regex(records, self._plain_record(escapes))
             if plain.false_count:
                 rows, data = np.flatnonzero(plain), joined(records.filter(plain))
+        if has_quotes and self.trim_left:
+            data = data.replace(separator + b" " + quote, separator + quote)
         if len(separator) > 1:
             if _STAND_IN in data:
                 return nothing
@@ -141,11 +166,13 @@ class Dialect:
 
         names = [str(index) for index in range(width)]
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
+            # Without the last line's end, Arrow takes an empty field after a quoted one for quoted too.
+            pa.BufferReader(data + b"\n"),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 2),
             pyarrow.csv.ParseOptions(
                 delimiter=separator.decode(),
                 quote_char=self.quote if has_quotes else False,
+                escape_char=self.escape if escapes else False,
                 newlines_in_values=True,
                 invalid_row_handler=skip,
             ),
@@ -208,17 +235,29 @@ class Dialect:
         comment = rf"{re.escape(self.comment)}[^\n]*+\n|" if self.comment else ""
         return re.compile(rf"{comment}{field}(?:{re.escape(self.separator)}{field})*+\n", re.S)
 
-    @cached_property
-    def _plain_record(self) -> str:
-        """Records that Arrow and Spark cut alike, in RE2's syntax."""
+    def _plain_record(self, escapes: bool) -> str:
+        """Records that Arrow and Spark cut alike, in RE2's syntax.
+
+        If told of `escapes`, Arrow drops the escape character everywhere, and Spark only in some places.
+        """
         quote, escape, separator = (
             "".join(rf"\x{{{ord(character):x}}}" for character in text)
             for text in (self.quote, self.escape, self.separator)
         )
-        if not quote or self.trim_left or self.trim_right or len(self.separator.encode()) > 1:
-            return rf"^[^{quote}\r\n]*$"
-        inside = f"[^{quote}{escape}]" + (f"|{quote}{quote}" if quote == escape else "")
-        field = rf"(?:{quote}(?:{inside})*{quote}|[^{quote}{separator}\r\n][^{separator}\r\n]*|)"
+        trims, never = self.trim_left or self.trim_right, r"\r\n" + escape * escapes
+        if not quote or len(self.separator.encode()) > 1 or (trims and self.separator in BLANKS):
+            return rf"^[^{quote}{never}]*$"
+        other = f"[^{quote}{escape}]"
+        if trims:
+            # Every value is trimmed afterwards, so a quoted one must have nothing to trim.
+            edge, bare = rf"[^{quote}{escape}\x00- ]", f"[^{quote}{separator}{never}]*"
+            quoted = f"{quote}{edge}(?:{other}*{edge})?{quote}"
+            return f"^(?:{quoted}|{bare})(?:{separator}(?:{' ?' * self.trim_left}{quoted}|{bare}))*$"
+        if escape == quote:
+            other += f"|{quote}{quote}"
+        elif escape:
+            other += f"|{escape}[{quote}{escape}]" if escapes else f"|{escape}{other}"
+        field = f"(?:{quote}(?:{other})*{quote}|[^{quote}{separator}{never}][^{separator}{never}]*|)"
         return f"^{field}(?:{separator}{field})*$"
 
 

@@ -10,7 +10,7 @@ from pyspark.sql.connect import proto
 from emberglass_engine.sql import plans
 from emberglass_engine.sql.files import table_names
 from emberglass_engine.sql.files.parquet_plans import TWIN
-from emberglass_engine.sql.files.scan import FILE_COLUMN, FileScan
+from emberglass_engine.sql.files.scan import FILE_COLUMN, FileScan, file_url
 from emberglass_engine.sql.files.source import FORMAT, load_scan, save_scan
 from emberglass_engine.sql.sql_text import SqlText
 
@@ -81,7 +81,7 @@ def input_files(_original: Any, frame: Any) -> list[str]:
     table_names.in_plan(session, root)
     names = filter(None, (_scan_name(relation, session) for relation in plans.relations_in(root)))
     scans: list[Any] = [load_scan(session, name) for name in names]
-    return sorted({split.path.as_uri() for scan in scans if not scan.from_rdd for split in scan.splits})
+    return sorted({file_url(split) for scan in scans if not scan.from_rdd for split in scan.splits})
 
 
 def _scan_name(relation: plans.Relation, session: Any) -> str | None:

@@ -1,4 +1,4 @@
-"""What every file format that we parse can do, and the two formats that need little parsing."""
+"""What every file format that we parse can do, and plain text, which needs no parsing."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -10,11 +10,11 @@ from pyspark.errors import AnalysisException
 from pyspark.sql.pandas.types import from_arrow_type
 
 from emberglass_engine.sql.files.options import Options
-from emberglass_engine.sql.files.splits import Split, decoded, line_blocks
+from emberglass_engine.sql.files.splits import Partition, Split, decoded, line_blocks
 from emberglass_engine.storage.paths import open_binary
 
-# Applies a function to each split, side by side, and gives the results in order.
-Mapper = Callable[[Callable[[Split], Any], Sequence[Split]], Iterable[Any]]
+# Applies a function to each partition, side by side, and gives the results in order.
+Mapper = Callable[[Callable[[Partition], Any], Sequence[Partition]], Iterable[Any]]
 
 
 class Format(ABC):
@@ -23,7 +23,7 @@ class Format(ABC):
         return False
 
     @abstractmethod
-    def infer(self, splits: Sequence[Split], mapper: Mapper) -> pa.Schema: ...
+    def infer(self, partitions: Sequence[Partition], mapper: Mapper) -> pa.Schema: ...
 
     @abstractmethod
     def read(self, split: Split, schema: pa.Schema, needed: Collection[str]) -> Iterator[pa.RecordBatch]:
@@ -65,7 +65,7 @@ class TextFormat(Format):
     def splittable(self) -> bool:
         return not self.whole
 
-    def infer(self, splits: Sequence[Split], mapper: Mapper) -> pa.Schema:
+    def infer(self, partitions: Sequence[Partition], mapper: Mapper) -> pa.Schema:
         return pa.schema({"value": pa.string()})
 
     def check(self, schema: pa.Schema) -> None:

@@ -14,6 +14,7 @@ from typing import Any
 
 from emberglass_engine.sql.files.options import Options
 
+WHITESPACE = " \t\r\n"
 _TOKEN = re.compile(
     r""" "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' | /\*.*?\*/ | //[^\n]* | [\w$@\#*+.-]++(\s*:)? """,
     re.S | re.X,
@@ -69,9 +70,9 @@ class Syntax:
         decoder = self._source_keeper if keep_source else self._decoder
         try:
             try:
-                value, end = decoder.raw_decode(text := text.lstrip(" \t\r\n"))
+                value, end = decoder.raw_decode(text := text.lstrip(WHITESPACE))
             except ValueError:
-                value, end = decoder.raw_decode(text := _TOKEN.sub(self._standard, text).lstrip(" \t\r\n"))
+                value, end = decoder.raw_decode(text := _TOKEN.sub(self._standard, text).lstrip(WHITESPACE))
         except RecursionError:
             raise ValueError("it is nested too deeply") from None
         return value, text[end:]

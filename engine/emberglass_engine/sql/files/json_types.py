@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from typing import Any
@@ -20,6 +20,13 @@ Shape = Any
 _NULL, _STRING, _LONG, _DOUBLE, _BOOLEAN = pa.null(), pa.string(), pa.int64(), pa.float64(), pa.bool_()
 _FLOAT_WORDS = {"NaN": math.nan, "-INF": -math.inf, "-Infinity": -math.inf}
 _FLOAT_WORDS |= dict.fromkeys(["+INF", "+Infinity", "Infinity"], math.inf)
+
+
+def fields_within(kind: pa.DataType) -> Iterator[pa.Field]:
+    """At any depth."""
+    for field in map(kind.field, range(kind.num_fields)):
+        yield field
+        yield from fields_within(field.type)
 
 
 def merge(one: Shape, other: Shape) -> Shape:
@@ -50,10 +57,6 @@ class Inference:
     def of(cls, options: Options, times: TimeFormats) -> "Inference":
         names = ("primitivesAsString", "prefersDecimal", "inferTimestamp", "dropFieldIfAllNull")
         return cls(times, *map(options.flag, names))
-
-    @property
-    def is_plain(self) -> bool:
-        return not (self.primitives_as_string or self.prefers_decimal or self.timestamps)
 
     def shape(self, value: Any) -> Shape:
         kind = type(value)

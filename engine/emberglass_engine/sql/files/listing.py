@@ -1,9 +1,9 @@
 """Which files a path means, and the partition columns that folders such as year=2024/ stand for."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -15,10 +15,9 @@ from emberglass_engine.sql.files.csv_types import CellTypes
 from emberglass_engine.sql.files.options import Options
 from emberglass_engine.sql.files.splits import Split
 from emberglass_engine.sql.files.time_parsing import TIMESTAMP, TimeFormats
-from emberglass_engine.storage.paths import local_path, matching_paths
+from emberglass_engine.storage.paths import HADOOP_CODECS, expand_braces, local_path, matching_paths
 
 NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
-_UNREADABLE = (".zst", ".zstd", ".lz4", ".snappy", ".deflate")
 
 
 @dataclass(frozen=True)
@@ -56,13 +55,17 @@ class Selection:
             options.flag("recursiveFileLookup"),
             options.get("pathGlobFilter"),
             local_path(base).absolute() if base else None,
-            _moment(options, "modifiedAfter", zone) or float("-inf"),
-            _moment(options, "modifiedBefore", zone) or float("inf"),
+            _moment(options, "modifiedAfter", zone, float("-inf")),
+            _moment(options, "modifiedBefore", zone, float("inf")),
         )
 
     def list(self) -> Listing:
         everything = [(root, file) for root in self.paths for file in _visible_files(root)]
-        found = [(root, file, self._folder_values(root, file)) for root, file in everything]
+        values_in = cache(self._folder_values)
+        found = [
+            (root, file, values_in(file.parent if root == file else root, file.parent))
+            for root, file in everything
+        ]
         if any(values for _, _, values in found):
             found = [entry for entry in found if entry[2]]
         elif not self.recursive:
@@ -82,21 +85,20 @@ class Selection:
             list(self.paths), files, list(found[0][2]) if found else [], len(files) == len(everything)
         )
 
-    def _folder_values(self, root: Path, file: Path) -> dict[str, str | None]:
-        base = self.base or (file.parent if root == file else root)
-        if not file.is_relative_to(base):
-            raise IllegalArgumentException(f"The basePath {base} does not hold {file}.")
-        folders = [] if self.recursive else file.relative_to(base).parts[:-1]
-        pairs = [folder.split("=", 1) for folder in folders if "=" in folder[1:]]
+    def _folder_values(self, root: Path, folder: Path) -> dict[str, str | None]:
+        base = self.base or root
+        if not folder.is_relative_to(base):
+            raise IllegalArgumentException(f"The basePath {base} does not hold {folder}.")
+        parts = [] if self.recursive else folder.relative_to(base).parts
+        pairs = [part.split("=", 1) for part in parts if "=" in part[1:]]
         return {unquote(name): None if value == NULL_FOLDER else unquote(value) for name, value in pairs}
 
     def _wants(self, file: Path) -> bool:
         if self.name_pattern is not None:
-            choices = re.fullmatch(r"(.*)\{(.*)\}(.*)", self.name_pattern)
-            patterns = [choices[1] + one + choices[3] for one in choices[2].split(",")] if choices else []
-            if not any(fnmatchcase(file.name, pattern) for pattern in patterns or [self.name_pattern]):
+            patterns = expand_braces(self.name_pattern.replace("[^", "[!"))
+            if not any(fnmatchcase(file.name, pattern) for pattern in patterns):
                 return False
-        if file.suffix in _UNREADABLE:
+        if file.suffix in HADOOP_CODECS or file.suffix == ".zstd":
             raise AnalysisException(
                 f"{file.name} cannot be read: only .gz and .bz2 compression is supported."
             )
@@ -124,9 +126,9 @@ def _visible_files(path: Path) -> Iterator[Path]:
             yield from _visible_files(entry)
 
 
-def _moment(options: Options, name: str, zone: str) -> float | None:
+def _moment(options: Options, name: str, zone: str, default: float) -> float:
     if (text := options.get(name)) is None:
-        return None
+        return default
     micros = TimeFormats(options.text("timeZone", zone)).parse(pa.array([text]), TIMESTAMP)[0].value
     if micros is None:
         raise IllegalArgumentException(f"The option {name} must look like 2024-06-01T13:00:00, not {text!r}.")

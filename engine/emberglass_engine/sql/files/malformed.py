@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from pyspark.errors import AnalysisException
 
 from emberglass_engine.errors import clip
-from emberglass_engine.sql.files.cells import blank_out
 from emberglass_engine.sql.files.options import Options
 from emberglass_engine.sql.files.splits import Split
 
@@ -52,12 +51,14 @@ class Malformed:
         columns: list[pa.Array],
         records: pa.Array,
         bad: NDArray[np.bool_],
+        origins: NDArray[np.intp] | None = None,
     ) -> pa.RecordBatch:
-        """`columns` are those of `data_fields`, and `records` is each row's own text."""
+        """`columns` are those of `data_fields`. `origins` is each row's record, if not simply its own."""
+        origins = np.arange(len(bad)) if origins is None else origins
         if self.mode == "FAILFAST" and bad.any():
-            raise MalformedRecordError(split, records[int(bad.argmax())].as_py())
+            raise MalformedRecordError(split, records[origins[bad.argmax()]].as_py())
         if self.column in schema.names:
             columns = list(columns)
-            columns.insert(schema.names.index(self.column), blank_out(records, pa.array(~bad)))
+            columns.insert(schema.names.index(self.column), records.take(pa.array(origins, mask=~bad)))
         batch = pa.RecordBatch.from_arrays(columns, schema=schema)
         return batch.filter(~bad) if self.mode == "DROPMALFORMED" and bad.any() else batch

@@ -54,11 +54,12 @@ class Options:
 
     def choice(self, name: str, default: str, *others: str) -> str:
         value = self.text(name, default)
-        for allowed in (default, *others):
+        choices = dict.fromkeys((default, *others))
+        for allowed in choices:
             if value.lower() == allowed.lower():
                 return allowed
         raise IllegalArgumentException(
-            f"{name}={value!r} is not supported for {self.what}. Use {' or '.join((default, *others))}."
+            f"{name}={value!r} is not supported for {self.what}. Use {' or '.join(choices)}."
         )
 
     def only(self, **defaults: str) -> None:

@@ -144,10 +144,16 @@ class CsvOutput(_LineOutput):
         if dialect.quote:
             special = [dialect.separator, "\n", "\r", self.line_end, *[dialect.quote] * self.quote_quotes]
             starts = [dialect.quote, *[dialect.comment or "#"] * first]
-            signs = [*map(re.escape, special), *(f"^{re.escape(start)}" for start in starts)]
-            needs_quotes = pc.match_substring_regex(texts, "" if self.quote_all else "|".join(signs))
-            if needs_quotes.true_count:
-                texts = pc.if_else(needs_quotes, self._quoted(texts), texts)
+            # One search of all the text is far quicker than one for each cell.
+            data = joined(texts, "")
+            signs = [re.escape(sign) for sign in special if sign.encode() in data]
+            signs += [f"^{re.escape(start)}" for start in starts if start.encode() in data]
+            if self.quote_all:
+                texts = self._quoted(texts)
+            elif signs:
+                texts = pc.if_else(
+                    pc.match_substring_regex(texts, "|".join(signs)), self._quoted(texts), texts
+                )
         return pc.if_else(empty, self.empty_value, texts) if empty.true_count else texts
 
     def _quoted(self, texts: pa.Array) -> pa.Array:

@@ -24,7 +24,7 @@ TWIN = "emberglass.scan"
 _STAMP = "emberglass.stamp"
 
 
-def sail_can_scan(listing: Listing) -> bool:
+def sail_can_scan(scan: FileScan, listing: Listing) -> bool:
     """Whether Sail would find the same files and partition columns, and convert their types."""
     files, roots, depth = listing.files, listing.roots, len(listing.folder_columns)
     if not files or not all(file.path.suffix == ".parquet" and file.size for file in files):
@@ -35,10 +35,14 @@ def sail_can_scan(listing: Listing) -> bool:
     if depth and not (whole_folder and all(file.path.parents[depth] == roots[0] for file in files)):
         return False
     try:
-        kinds = " ".join(map(str, pyarrow.parquet.read_schema(files[0].path).types))
+        stored = pyarrow.parquet.read_schema(files[0].path)
     except (pa.ArrowException, OSError):
         return False
-    return not re.search(r"dictionary<|uint|fixed_size|halffloat", kinds)
+    # Sail would spell a column as the file does, and Spark spells it as the user's schema does.
+    spellings = {name.lower(): name for name in stored.names}
+    if any(spellings.get(name.lower(), name) != name for name in scan.data.names):
+        return False
+    return not re.search(r"dictionary<|uint|fixed_size|halffloat", " ".join(map(str, stored.types)))
 
 
 def sail_frame(session: Any, scan: FileScan, listing: Listing) -> Any:

@@ -1,9 +1,7 @@
 """Columns become text as Spark writes them in CSV, JSON and folder names. Null stays null."""
 
 import base64
-import decimal
 import json
-import math
 from datetime import tzinfo
 from functools import cached_property, partial
 from typing import Any
@@ -13,8 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from emberglass_engine.sql.files.cells import blank_out, by_value
+from emberglass_engine.sql.files.splits import joined
 from emberglass_engine.sql.files.time_parsing import TimeFormats
 from emberglass_engine.sql.files.time_patterns import MONTHS, WEEKDAYS, offsets, pieces
+
+# The backslash comes first, since the others bring in more of them.
+_JSON_ESCAPES = {"\\": r"\\", '"': r"\""} | {chr(code): rf"\u{code:04X}" for code in range(32)}
+_JSON_ESCAPES |= {"\b": r"\b", "\t": r"\t", "\n": r"\n", "\f": r"\f", "\r": r"\r"}
 
 
 def concat(*parts: Any) -> pa.Array:
@@ -41,7 +44,7 @@ def as_json(values: pa.Array, times: TimeFormats, skip_nulls: bool) -> pa.Array:
     if pa.types.is_struct(kind):
         members = [
             concat(
-                f",{_json_string(field.name)}:",
+                f",{json.dumps(field.name, ensure_ascii=False)}:",
                 inner(child) if skip_nulls else inner(child).fill_null("null"),
             )
             for field, child in zip(kind, values.flatten(), strict=True)
@@ -67,30 +70,36 @@ def as_json(values: pa.Array, times: TimeFormats, skip_nulls: bool) -> pa.Array:
     return _json_strings(texts) if kind == pa.string() or pa.types.is_temporal(kind) else texts
 
 
-def _json_string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
-
-
 def _json_strings(texts: pa.Array) -> pa.Array:
-    plain = pc.invert(pc.match_substring_regex(texts, r'["\\\x00-\x1f]'))
-    escaped = by_value(blank_out(texts, plain), _json_string, pa.string())
-    return pc.coalesce(escaped, concat('"', texts, '"'))
+    data = joined(texts.fill_null(""), "")
+    for character, escaped in _JSON_ESCAPES.items():
+        if character.encode() in data:
+            texts = pc.replace_substring(texts, character, escaped)
+    return concat('"', texts, '"')
 
 
 def _floats(values: pa.Array) -> pa.Array:
     """Java uses an exponent outside 0.001 to 10 million, and always shows a fraction."""
     texts, size = values.cast(pa.string()), pc.abs(values)
     plain = pc.or_(pc.and_(pc.greater_equal(size, 1e-3), pc.less(size, 1e7)), pc.equal(size, 0))
-    with_fraction = pc.if_else(pc.match_substring(texts, "."), texts, concat(texts, ".0"))
-    return pc.coalesce(by_value(blank_out(texts, plain), _scientific, pa.string()), with_fraction)
+    texts = pc.if_else(pc.match_substring(texts, "."), texts, concat(texts, ".0"))
+    if not plain.false_count:
+        return texts
+    digits = _scientific(blank_out(size, pc.or_(plain, pc.invert(pc.is_finite(size)))).cast(pa.string()))
+    other = concat(pc.if_else(pc.less(values, 0), "-", ""), digits.fill_null("Infinity"))
+    return pc.if_else(plain, texts, pc.if_else(pc.is_nan(values), "NaN", other))
 
 
-def _scientific(text: str) -> str:
-    if not math.isfinite(float(text)):
-        return "NaN" if "nan" in text else text.replace("inf", "Infinity")
-    number = decimal.Decimal(text).normalize()
-    first, *others = number.as_tuple().digits
-    return f"{'-' if number < 0 else ''}{first}.{''.join(map(str, others)) or 0}E{number.adjusted()}"
+def _scientific(texts: pa.Array) -> pa.Array:
+    """From Arrow's 12345678.9, 0.00012 or 1e+21 to Java's 1.23456789E7, 1.2E-4 or 1.0E21."""
+    halves = pc.split_pattern(concat(texts, "e0"), "e")
+    mantissa, exponent = pc.list_element(halves, 0), pc.ascii_ltrim(pc.list_element(halves, 1), "+")
+    digits = pc.replace_substring(mantissa, ".", "")
+    significant = pc.ascii_ltrim(digits, "0")
+    zeros = pc.subtract(pc.binary_length(digits), pc.binary_length(significant))
+    places = pc.subtract(pc.find_substring(concat(mantissa, "."), "."), pc.add(zeros, 1))
+    shown = pc.utf8_replace_slice(pc.ascii_rpad(pc.ascii_rtrim(significant, "0"), 2, "0"), 1, 1, ".")
+    return concat(shown, "E", pc.add(exponent.cast(pa.int64()), places).cast(pa.string()))
 
 
 def _formatted(values: pa.Array, pattern: str, zone: tzinfo | None) -> pa.Array:

@@ -25,7 +25,7 @@ from emberglass_engine.sql.files.listing import Listing, Selection, folder_types
 from emberglass_engine.sql.files.options import WRITE_OPTIONS, Options
 from emberglass_engine.sql.files.scan import FileScan, Storage
 from emberglass_engine.sql.files.source import FORMAT, Scan, save_scan, scan_folder
-from emberglass_engine.sql.files.splits import MAX_PARTITION_BYTES, Split, save_records
+from emberglass_engine.sql.files.splits import MAX_PARTITION_BYTES, Partition, save_records
 
 FORMATS: dict[str, Any] = {
     "csv": CsvFormat,
@@ -75,7 +75,7 @@ class Request:
             scan, listing = self.scan(paths)
         except (OSError, EOFError, zlib.error) as error:
             raise AnalysisException(f"[FAILED_READ_FILE] Cannot read {', '.join(paths)}: {error}") from None
-        if self.format == "parquet" and parquet_plans.sail_can_scan(listing):
+        if self.format == "parquet" and parquet_plans.sail_can_scan(scan, listing):
             return parquet_plans.sail_frame(self.session, scan, listing)
         return frame(self.session, scan)
 
@@ -126,8 +126,8 @@ class Request:
             format = replace(format, rdd_header=format.first_record(files) if format.header else None)
         scan = FileScan(format, files, pa.schema([]), pa.schema([]), session_zone(self.session), cores=1)
 
-        def on_workers(function: Any, splits: Sequence[Split]) -> Any:
-            return rdd.context.parallelize(splits, max(len(splits), 1)).map(function).collect()
+        def on_workers(function: Any, partitions: Sequence[Partition]) -> Any:
+            return rdd.context.parallelize(partitions, max(len(partitions), 1)).map(function).collect()
 
         return frame(self.session, scan.with_schema(self.schema, on_workers))
 

@@ -13,7 +13,7 @@ from pyspark.errors import AnalysisException
 
 from emberglass_engine.sql.files.formats import Format, Mapper
 from emberglass_engine.sql.files.listing import Selection, folder_types
-from emberglass_engine.sql.files.splits import MAX_PARTITION_BYTES, Split, plan_partitions
+from emberglass_engine.sql.files.splits import MAX_PARTITION_BYTES, Partition, Split, plan_partitions
 
 FILE_COLUMN = "_input_file_name"
 
@@ -58,13 +58,13 @@ class FileScan:
     def splits(self) -> list[Split]:
         return [split for partition in self.partitions() for split in partition]
 
-    def partitions(self) -> list[list[Split]]:
+    def partitions(self) -> list[Partition]:
         if self.from_rdd:
             return [[file] for file in self.files]
         files = self.live.list().files if self.live else self.files
         return plan_partitions(files, self.format.splittable, self.cores, self.partition_bytes)
 
-    def read(self, partition: list[Split], needed: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    def read(self, partition: Partition, needed: Sequence[str]) -> Iterator[pa.RecordBatch]:
         types = folder_types(self.zone)
         for split in partition:
             if not split.path.exists():
@@ -86,7 +86,7 @@ class FileScan:
 
     def with_schema(self, given: pa.Schema | None, mapper: Mapper | None = None) -> "FileScan":
         """With the user's schema, or else the one that the files have. Partition columns come last."""
-        schema = self.format.infer(self.splits, mapper or _in_threads) if given is None else given
+        schema = self.format.infer(self.partitions(), mapper or _in_threads) if given is None else given
         refuse_duplicates(schema.names)
         declared = {field.name.lower(): field for field in given or []}
         folders = pa.schema([declared.get(field.name.lower(), field) for field in self.folders])
@@ -116,12 +116,12 @@ def refuse_duplicates(names: Sequence[str]) -> None:
             )
 
 
-def _in_threads(function: Callable[[Split], Any], splits: Sequence[Split]) -> list[Any]:
+def _in_threads(function: Callable[[Partition], Any], partitions: Sequence[Partition]) -> list[Any]:
     """Arrow lets go of the interpreter lock while it parses."""
-    if len(splits) < 2:
-        return list(map(function, splits))
+    if len(partitions) < 2:
+        return list(map(function, partitions))
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     try:
-        return list(pool.map(function, splits))
+        return list(pool.map(function, partitions))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

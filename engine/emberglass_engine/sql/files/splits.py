@@ -13,14 +13,13 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emberglass_engine.storage.paths import open_binary
+from emberglass_engine.storage.paths import CODECS, open_binary
 from emberglass_engine.storage.readers import decode_as_java
 
 BLOCK_BYTES = 2 << 20
 BOM = b"\xef\xbb\xbf"
 OPEN_COST = 4 << 20
 MAX_PARTITION_BYTES = 128 << 20
-_COMPRESSED = (".gz", ".bz2")
 
 
 @dataclass(frozen=True)
@@ -38,16 +37,19 @@ class Split:
         return self.end - self.start
 
 
+Partition = list[Split]
+
+
 def plan_partitions(
     files: Sequence[Split], splittable: bool, cores: int, limit: int = MAX_PARTITION_BYTES
-) -> list[list[Split]]:
+) -> list[Partition]:
     """Largest first, each partition filled until the next split would not fit."""
     target = min(limit, max(OPEN_COST, sum(file.size + OPEN_COST for file in files) // cores))
     splits = []
     for file in files:
-        step = target if splittable and file.path.suffix not in _COMPRESSED else max(file.size, 1)
+        step = target if splittable and file.path.suffix not in CODECS else max(file.size, 1)
         splits += [replace(file, start=at, end=min(at + step, file.end)) for at in range(0, file.size, step)]
-    partitions: list[list[Split]] = []
+    partitions: list[Partition] = []
     filled = 0
     for split in sorted(splits, key=lambda split: -split.size):
         if not partitions or filled + split.size > target:
@@ -59,10 +61,19 @@ def plan_partitions(
 
 
 def byte_blocks(split: Split, line_end: bytes | None, size: int = BLOCK_BYTES) -> Iterator[bytes]:
-    """The lines that belong to a split, in blocks of whole lines, without a UTF-8 byte order mark."""
+    """The lines that belong to a split, in blocks of whole lines, without a UTF-8 byte order mark.
+
+    With no `line_end` given, CR and CRLF become LF.
+    """
+    for block in _raw_blocks(split, line_end, size):
+        has_returns = line_end is None and b"\r" in block
+        yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if has_returns else block
+
+
+def _raw_blocks(split: Split, line_end: bytes | None, size: int) -> Iterator[bytes]:
     with open_binary(split.path) as file:
         left = float("inf")
-        if split.path.suffix not in _COMPRESSED:
+        if split.path.suffix not in CODECS:
             start = _next_line(file, split.start, line_end) if split.start else 0
             left = _next_line(file, split.end, line_end) - start
             file.seek(start)
@@ -81,17 +92,19 @@ def byte_blocks(split: Split, line_end: bytes | None, size: int = BLOCK_BYTES) -
 def line_blocks(
     split: Split, encoding: str = "utf-8", separator: str | None = None, size: int = BLOCK_BYTES
 ) -> Iterator[pa.Array]:
-    """The same as arrays of lines. Bytes that the encoding does not have become U+FFFD."""
+    """A split as arrays of lines. Bytes that the encoding does not have become U+FFFD."""
     if split.from_rdd:
         with pa.OSFile(str(split.path)) as file:
             yield from (batch.column(0) for batch in pa.ipc.open_stream(file))
         return
     line_end = separator.encode(encoding) if separator else None
     for block in byte_blocks(split, line_end, size):
-        if line_end is None and b"\r" in block:
-            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        lines = split_lines(pa.array([block], pa.binary()), line_end or b"\n")
-        yield decoded(lines, encoding)
+        whole = pa.array([block], pa.binary())
+        if encoding.startswith(("utf-16", "utf-32")):
+            # Spark cuts the bytes into lines before it decodes them, which garbles these encodings.
+            yield decoded(split_lines(whole, line_end or b"\n"), encoding)
+        else:
+            yield split_lines(decoded(whole, encoding), separator or "\n")
 
 
 def save_records(stem: Path, index: int, records: Iterable[object]) -> Iterator[Split]:
@@ -110,6 +123,18 @@ def save_records(stem: Path, index: int, records: Iterable[object]) -> Iterator[
 def split_lines(block: pa.Array, line_end: str | bytes) -> pa.Array:
     lines = pc.split_pattern(block, line_end).flatten()
     return lines if lines[-1].as_py() else lines[:-1]
+
+
+def gathered(blocks: Iterable[pa.Array]) -> Iterator[pa.Array]:
+    """Small blocks put together, since each call of Arrow has a fixed cost."""
+    held, size = [], 0
+    for block in blocks:
+        held.append(block)
+        if (size := size + block.nbytes) >= BLOCK_BYTES // 2:
+            yield pa.concat_arrays(held) if len(held) > 1 else block
+            held, size = [], 0
+    if held:
+        yield pa.concat_arrays(held)
 
 
 def decoded(texts: pa.Array, encoding: str = "utf-8") -> pa.Array:

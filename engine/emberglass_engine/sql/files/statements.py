@@ -16,7 +16,7 @@ from emberglass_engine.sql.sql_text import SqlText
 Run = Callable[[str], Any]
 
 _CONCERNS_FILES = re.compile(
-    r"\b(?:using|insert|drop|format|stored|(?:csv|json|text|parquet|orc)\s*\.\s*`)", re.I
+    r"\b(?:using|insert|drop|truncate|format|stored|(?:csv|json|text|parquet|orc)\s*\.\s*`)", re.I
 )
 _QUERY_STARTS = ("select", "with", "values", "from", "table", "(")
 
@@ -27,12 +27,13 @@ def run_statement(session: Any, text: str, run: Run) -> Any:
     if vars(session).get("_in_file_statement") or not _CONCERNS_FILES.search(text):
         return run(text)
     words = _Words(_with_scans_for_paths(session, text))
-    handler = {"create": _create, "insert": _insert, "drop": _drop}.get(words.peek())
+    handler = {"create": _create, "insert": _insert, "drop": _drop, "truncate": _truncate}.get(words.peek())
     if handler and handler(session, words, run):
         return session.createDataFrame([], "struct<>")
-    if not handler and words.sql.find("insert", "overwrite"):
+    # Sail's own overwrite must never run, since it deletes the old rows first.
+    if not handler and (words.sql.find("insert", "overwrite") or words.sql.find("insert", "into")):
         raise AnalysisException(
-            "INSERT OVERWRITE is supported at the start of a statement. Put WITH after it."
+            "INSERT is supported at the start of a statement, as in INSERT INTO totals WITH ... SELECT ..."
         )
     return run(words.source)
 
@@ -113,7 +114,7 @@ def _create(session: Any, words: _Words, run: Run) -> bool:
     if format not in FORMATS and not temporary:
         return False
     clauses = _clauses(words)
-    options = _pairs(clauses.get("options"))
+    options = _options(clauses.get("options"))
     if temporary:
         reader = session.read.format(format).options(**options)
         df = (reader.schema(columns) if columns else reader).load()
@@ -146,7 +147,7 @@ def _insert(session: Any, words: _Words, run: Run) -> bool:
             raise AnalysisException(
                 f"INSERT OVERWRITE DIRECTORY needs USING and one of {', '.join(FORMATS)}."
             )
-        options = _pairs(words.group() if words.take("options") else None)
+        options = _options(words.group() if words.take("options") else None)
         write_files(
             run(words.rest()), format, output_folder(path or options.get("path")), "overwrite", options, []
         )
@@ -158,7 +159,7 @@ def _insert(session: Any, words: _Words, run: Run) -> bool:
     if not storage or storage.format not in FORMATS or (storage.by_sail and not overwrite):
         return False
     pairs = _pairs(words.group() if words.take("partition") else None)
-    fixed = {key: F.lit(value) for key, value in pairs.items() if value is not None}
+    fixed = {key: F.expr(value) for key, value in pairs.items() if value is not None}
     columns = (
         [_unquoted(item) for item in _items(words.group())] if words.peek(1) not in _QUERY_STARTS else []
     )
@@ -178,6 +179,16 @@ def _drop(session: Any, words: _Words, run: Run) -> bool:
     if not tables.storage_of(session, name):
         return False
     tables.drop(session, name)
+    return True
+
+
+def _truncate(session: Any, words: _Words, run: Run) -> bool:
+    if not words.take("truncate", "table"):
+        return False
+    name = words.name()
+    if words.peek() not in ("", ";"):
+        raise AnalysisException("TRUNCATE TABLE is supported for a whole table, with no PARTITION clause.")
+    tables.truncate(session, name)
     return True
 
 
@@ -206,14 +217,18 @@ def _items(text: str | None) -> list[str]:
 
 
 def _pairs(text: str | None) -> dict[str, str | None]:
-    """key 'value' or key = 'value', several times."""
+    """key 'value' or key = 'value', several times. The values are SQL text."""
     pairs = {}
     for item in _items(text):
         words = _Words(item)
         key = _unquoted(words.name())
         words.take("=")
-        pairs[key] = _unquoted(words.rest()) if words.peek() else None
+        pairs[key] = words.rest() if words.peek() else None
     return pairs
+
+
+def _options(text: str | None) -> dict[str, str | None]:
+    return {key: value and _unquoted(value) for key, value in _pairs(text).items()}
 
 
 def _unquoted(text: str) -> str:

@@ -175,6 +175,12 @@ def insert(
         raise AnalysisException(f"[TABLE_OR_VIEW_NOT_FOUND] {name} is not a table of files.")
     fields = session.table(_full(name)).schema.fields
     values = {key.lower(): value for key, value in (fixed or {}).items()}
+    keys = [key.lower() for key in storage.partition_by]
+    if not values.keys() <= set(keys):
+        raise AnalysisException(
+            f"[PARTITIONS_NOT_FOUND] PARTITION gives {list(values)}, and {name} is partitioned by {keys}."
+        )
+    within = _partition(session, fields, keys, values) if values and overwrite else None
     free = [field.name.lower() for field in fields if field.name.lower() not in values]
     targets = [column.lower() for column in columns] or free
     if (
@@ -197,17 +203,20 @@ def insert(
     values |= {target: F.col(f"_{index}") for index, target in enumerate(targets)}
     rows = df.toDF(*(f"_{index}" for index in range(len(targets)))).select(
         *(
-            F.lit(values.get(column.name.lower())).cast(column.dataType).alias(column.name)
+            values.get(column.name.lower(), F.lit(None)).cast(column.dataType).alias(column.name)
             for column in fields
         )
     )
     settings = {**storage.options, **(options or {})}
-    if fixed and overwrite:
-        if len(fixed) < len(storage.partition_by):
-            raise AnalysisException("INSERT OVERWRITE needs a value for every partition column, or for none.")
-        settings["partitionOverwriteMode"] = "dynamic"
     mode = "overwrite" if overwrite else "append"
-    write_files(rows, storage.format, storage.folder, mode, settings, storage.partition_by, table=True)
+    write_files(rows, storage.format, storage.folder, mode, settings, keys, table=True, within=within)
+
+
+def truncate(session: Any, name: str) -> None:
+    if (storage := storage_of(session, name)) and not storage.managed:
+        raise AnalysisException(f"{name} is a table over files of your own, which TRUNCATE does not delete.")
+    nothing = session.table(_full(name)).limit(0)
+    insert(session, name, nothing, overwrite=True, options={"partitionOverwriteMode": "static"})
 
 
 def drop(session: Any, name: str, keep: Path | None = None) -> None:
@@ -215,6 +224,16 @@ def drop(session: Any, name: str, keep: Path | None = None) -> None:
     run(session, f"DROP TABLE {_full(name)}")
     if storage and storage.managed and storage.folder != keep:
         shutil.rmtree(storage.folder, ignore_errors=True)
+
+
+def _partition(session: Any, fields: Sequence[Any], keys: list[str], values: Mapping[str, Any]) -> pa.Table:
+    """The values of a PARTITION clause as one row, in the table's order and types."""
+    if set(first := keys[: len(values)]) != values.keys():
+        raise AnalysisException(
+            f"To overwrite partitions, give values for the first of the columns {keys}, and skip none."
+        )
+    kinds = {field.name.lower(): field.dataType for field in fields}
+    return session.range(1).select(*(values[key].cast(kinds[key]).alias(key) for key in first)).toArrow()
 
 
 def _parts(name: str) -> list[str]:

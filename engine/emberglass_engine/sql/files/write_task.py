@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from emberglass_engine.sql.files.cells import by_value
 from emberglass_engine.sql.files.listing import NULL_FOLDER
 from emberglass_engine.sql.files.outputs import Output, Write
 from emberglass_engine.sql.files.printing import as_text
@@ -44,6 +45,10 @@ class WriteTask:
         joint = "." if self.partition_by else "-"
         return self.staging / folder / f"part-{index:05}-{self.job}{joint}c{number:03}{self.output.suffix}"
 
+    def folder_of(self, row: pa.Table) -> str:
+        """Given the values of the first few partition columns."""
+        return self._folder(self._labels(column)[0].as_py() for column in row.columns)
+
     def _buffered(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
         held, size = [], 0
         for batch in batches:
@@ -58,23 +63,25 @@ class WriteTask:
         if not self.partition_by:
             yield "", data
             return
-        keys = {
-            str(at): self._labels(table[name].combine_chunks()) for at, name in enumerate(self.partition_by)
-        }
+        # Otherwise each take() would join the chunks again.
+        data = data.combine_chunks()
+        keys = {str(at): self._labels(table[name]) for at, name in enumerate(self.partition_by)}
         groups = pa.table(keys | {"row": np.arange(len(table))}).group_by(list(keys), use_threads=False)
         found = groups.aggregate([("row", "list")])
         for labels, rows in zip(found.select(list(keys)).to_pylist(), found["row_list"], strict=True):
-            pairs = zip(self.partition_by, labels.values(), strict=True)
-            yield (
-                "/".join(f"{_escape(n)}={_escape(label) or NULL_FOLDER}" for n, label in pairs),
-                data.take(rows.values),
-            )
+            yield self._folder(labels.values()), data.take(rows.values)
 
-    def _labels(self, values: pa.Array) -> pa.Array:
-        pattern = "yyyy-MM-dd HH:mm:ss.SSSSSS"
+    def _folder(self, labels: Iterable[str]) -> str:
+        pairs = zip(self.partition_by, labels, strict=False)
+        return "/".join(f"{_escape(name)}={_escape(label) or NULL_FOLDER}" for name, label in pairs)
+
+    def _labels(self, column: pa.ChunkedArray) -> pa.Array:
+        values, pattern = column.combine_chunks(), "yyyy-MM-dd HH:mm:ss.SSSSSS"
         texts = as_text(values, TimeFormats(self.zone, None, pattern, pattern))
         if pa.types.is_timestamp(values.type):
             texts = pc.ascii_rtrim(pc.ascii_rtrim(texts, "0"), ".")
+        elif pa.types.is_decimal(values.type):
+            texts = by_value(values, "{:f}".format, pa.string())
         return texts.fill_null("")
 
 

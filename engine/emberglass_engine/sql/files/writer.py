@@ -43,7 +43,9 @@ def write_files(
     given: Mapping[str, str | None],
     partition_by: Sequence[str],
     table: bool = False,
+    within: pa.Table | None = None,
 ) -> None:
+    """`within` is one row of values for the first partition columns. Only that folder is overwritten."""
     session = df.sparkSession
     options = Options(f"writing {format}", given, session.conf.settings)
     options.accept("path", "inferSchema", *READ_OPTIONS if table else ())
@@ -53,9 +55,7 @@ def write_files(
     zone = session_zone(session)
     output = OUTPUTS[format](options, pa.schema([field for field in schema if field.name not in keys]), zone)
     default = options.settings.get("spark.sql.sources.partitionOverwriteMode", "static").lower()
-    dynamic = options.choice("partitionOverwriteMode", default, "static", "dynamic") == "dynamic" and bool(
-        keys
-    )
+    dynamic = options.choice("partitionOverwriteMode", default, "static", "dynamic") == "dynamic"
     limit = options.integer(
         "maxRecordsPerFile", int(options.settings.get("spark.sql.files.maxRecordsPerFile", 0))
     )
@@ -82,7 +82,8 @@ def write_files(
         if target.exists():
             _check_existing(target, mode)
         with _explained(target):
-            _commit(_moves(task.staging, target, mode, len(keys) if dynamic else 0), staging)
+            sources = _sources(task, mode, dynamic, within) if target.is_dir() else [task.staging]
+            _commit([(source, target / source.relative_to(task.staging)) for source in sources], staging)
     session._cache.forget_tables()
 
 
@@ -142,15 +143,17 @@ def _explained(target: Path) -> Iterator[None]:
         raise AnalysisException(f"Cannot write to {target}, which is unchanged: {error.strerror}.") from None
 
 
-def _moves(new: Path, target: Path, mode: str, depth: int) -> list[tuple[Path, Path]]:
-    """Files to append, partition folders at `depth` to replace, or else the whole folder."""
-    if target.is_dir() and mode == "append":
-        sources = [path for path in new.rglob("*") if path.is_file()]
-    elif target.is_dir() and depth:
-        sources = list(new.glob("/".join("*" * depth)))
-    else:
-        sources = [new]
-    return [(source, target / source.relative_to(new)) for source in sources]
+def _sources(task: WriteTask, mode: str, dynamic: bool, within: pa.Table | None) -> list[Path]:
+    """What goes into a folder that exists: files to append, partition folders to replace, or the whole."""
+    depth = len(task.partition_by)
+    if mode == "append":
+        return [path for path in task.staging.rglob("*") if path.is_file()]
+    if dynamic and depth > (0 if within is None else within.num_columns):
+        return list(task.staging.glob("/".join("*" * depth)))
+    folder = task.staging / ("" if within is None else task.folder_of(within))
+    # With no rows it is missing, and must still replace the old one.
+    folder.mkdir(parents=True, exist_ok=True)
+    return [folder]
 
 
 def _commit(moves: list[tuple[Path, Path]], staging: Path) -> None:

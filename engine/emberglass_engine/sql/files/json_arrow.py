@@ -1,0 +1,184 @@
+"""The JSON records that Arrow reads as Spark does. It says which those were, and Python takes the others."""
+
+import re
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+from numpy.typing import NDArray
+
+from emberglass_engine.sql.files import cells
+from emberglass_engine.sql.files.json_syntax import WHITESPACE
+from emberglass_engine.sql.files.json_types import Inference, Shape, fields_within
+from emberglass_engine.sql.files.splits import joined
+from emberglass_engine.sql.files.time_parsing import TIMESTAMP, TimeFormats
+
+# For each row, the place of the record that it came from.
+Origins = NDArray[np.intp]
+
+_OUTSIDE_STRINGS = r'^(?:[^"]|"(?:[^"\\]|\\.)*")*'
+# Arrow differs on bare NaN and Inf, on bytes that were not UTF-8, and takes a word such as nan for null.
+_UNUSUAL = rf"\x{{fffd}}|{_OUTSIDE_STRINGS}(?:[NI]|n(?:[^u]|u[^l]|ul[^l]|ull[^\s,}}\]]))"
+# While inferring, it makes a huge integer a double, and misplaces the items of a list that starts with null.
+_UNUSUAL_TO_INFER = _UNUSUAL + r"|[:\[,]\s*-?(?:9\d{18}|\d{20})|\[\s*null"
+_READ_DIRECTLY = (pa.string(), pa.bool_(), pa.float64(), pa.int64(), pa.int32(), pa.int16(), pa.int8())
+_PRIMITIVE = r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false"
+_MIXED = re.compile(r"Column\(/([\w -]+)\) changed from (number|string|boolean) to (number|string|boolean)")
+_SIGNS = bytes(byte if byte in b'"{}[],' else 0 for byte in range(256))
+_MOST_MIXED_COLUMNS = 4
+_SMALL_PIECE = 256
+
+
+def shapes(texts: pa.Array, inference: Inference) -> Iterator[tuple[Origins, Shape]]:
+    if inference.prefers_decimal:
+        return
+    # Once in quotes, a number could pass for a timestamp.
+    for origins, rows in _parts(texts, None, () if inference.timestamps else None):
+        if inference.timestamps:
+            # Arrow has its own idea of a timestamp, so the text is needed.
+            as_text = pa.schema(_without_timestamps(rows.type))
+            own = np.unique(origins)
+            for places, same in _parts(texts.take(own), as_text, ()):
+                yield own[places], _shape(same, inference)
+        else:
+            yield origins, _shape(rows, inference)
+
+
+def rows(texts: pa.Array, schema: pa.Schema, times: TimeFormats) -> tuple[Origins, pa.StructArray]:
+    """The rows of those records in which everything fits the schema."""
+    asked = pa.schema([field.with_type(_asked_as(field.type)) for field in schema])
+    readable = all(_is_readable(field.type) for field in fields_within(pa.struct(asked)))
+    quotable = [f.name for f in schema if f.type == pa.string() or pa.types.is_decimal(f.type)]
+    if not (parts := list(_parts(texts, asked, quotable)) if readable else []):
+        return np.arange(0), pa.array([], pa.struct(schema))
+    origins = np.concatenate([origins for origins, _ in parts])
+    found = pa.concat_arrays([rows for _, rows in parts])
+    if asked == schema:
+        return origins, found
+    columns, misfits = [], np.zeros(len(found), bool)
+    for field, column in zip(schema, found.flatten(), strict=True):
+        columns.append(values := _converted(column, field.type, times))
+        if values.null_count > column.null_count:
+            misfits |= np.asarray(pc.and_(values.is_null(), column.is_valid()))
+    fits = ~np.isin(origins, origins[misfits])
+    return origins[fits], pa.StructArray.from_arrays(columns, fields=list(schema)).filter(fits)
+
+
+def _is_readable(kind: pa.DataType) -> bool:
+    return bool(kind in _READ_DIRECTLY or pa.types.is_struct(kind) or pa.types.is_list(kind))
+
+
+def _asked_as(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_temporal(kind) or pa.types.is_decimal(kind):
+        return pa.string()
+    return pa.float64() if kind == pa.float32() else kind
+
+
+def _converted(column: pa.Array, kind: pa.DataType, times: TimeFormats) -> pa.Array:
+    if pa.types.is_temporal(kind):
+        return times.parse(column, kind)
+    return cells.decimals(column, kind) if pa.types.is_decimal(kind) else column.cast(kind)
+
+
+def _parts(
+    texts: pa.Array, schema: pa.Schema | None, quotable: Collection[str] | None
+) -> Iterator[tuple[Origins, pa.StructArray]]:
+    """A number in a `quotable` field may be read as its text. None stands for any field of mixed types."""
+    texts = pc.ascii_trim(texts, WHITESPACE)
+    unusual = np.asarray(pc.match_substring_regex(texts, _UNUSUAL_TO_INFER if schema is None else _UNUSUAL))
+    if len(texts) == 1 and not unusual[0] and _is_between(texts, "[]")[0]:
+        items = _items(joined(texts))
+        if _is_between(items, "{}").all() and (found := _read(items, schema, quotable)) is not None:
+            yield np.zeros(len(found), np.intp), found
+    if not len(places := np.flatnonzero(_is_between(texts, "{}") & ~unusual)):
+        return
+    if (found := _read(texts.take(places), schema, quotable)) is not None:
+        yield places, found
+    elif len(places) > _SMALL_PIECE:
+        # So that one odd record does not leave the whole block to Python.
+        for piece in np.array_split(places, len(places) // _SMALL_PIECE + 1):
+            if (found := _read(texts.take(piece), schema, quotable)) is not None:
+                yield piece, found
+
+
+def _is_between(texts: pa.Array, ends: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.and_(pc.starts_with(texts, ends[0]), pc.ends_with(texts, ends[1])))
+
+
+def _items(array: bytes) -> pa.Array:
+    """The text of each item of an array, since Arrow reads only objects."""
+    signs = np.frombuffer(array.replace(b"\\\\", b"  ").replace(b'\\"', b"  ").translate(_SIGNS), np.uint8)
+    signs = signs[places := np.flatnonzero(signs)]
+    outside = ~np.logical_xor.accumulate(signs == ord('"'))
+    steps = np.isin(signs, list(b"[{")).astype(np.int8) - np.isin(signs, list(b"]}"))
+    commas = places[outside & (signs == ord(",")) & (np.cumsum(steps * outside, dtype=np.int32) == 1)]
+    # No UTF-8 has this byte.
+    marked = np.frombuffer(array, np.uint8).copy()
+    marked[commas] = 0xFF
+    items = pc.split_pattern(pa.array([marked[1:-1].tobytes()]), b"\xff").flatten()
+    return pc.ascii_trim(items.cast(pa.string()), WHITESPACE)
+
+
+def _read(
+    texts: pa.Array, schema: pa.Schema | None, quotable: Collection[str] | None
+) -> pa.StructArray | None:
+    """Arrow refuses a number among strings, where Spark takes its text. So it is put in quotes."""
+    quoted: set[str] = set()
+    for _ in range(_MOST_MIXED_COLUMNS + 1):
+        try:
+            found = _read_objects(joined(texts), schema)
+        except pa.ArrowException as error:
+            if not (mixed := _MIXED.search(str(error))) or mixed[1] in quoted:
+                return None
+            if quotable is not None and mixed[1] not in quotable:
+                return None
+            names = [name for name in quotable or [mixed[1]] if re.fullmatch(r"[\w -]+", name)]
+            member = rf'[{{,]\s*"(?:{"|".join(names)})"\s*:\s*'
+            # An empty string among numbers does not make a column of strings.
+            if schema is None and pc.match_substring_regex(texts, f'{member}""').true_count:
+                return None
+            texts = pc.replace_substring_regex(texts, f"({member})({_PRIMITIVE})", r'\1"\2"')
+            quoted.update(names)
+            continue
+        if len(found) != len(texts):
+            return None
+        # The quotes also reach a nested field of the same name, and would change its inferred type.
+        nested = (inner.name for field in found.type for inner in fields_within(field.type))
+        return found if schema is not None or quoted.isdisjoint(nested) else None
+    return None
+
+
+def _read_objects(data: bytes, schema: pa.Schema | None) -> pa.StructArray:
+    table = pyarrow.json.read_json(
+        pa.BufferReader(data + b"\n"),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 2),
+        pyarrow.json.ParseOptions(schema, unexpected_field_behavior="infer" if schema is None else "ignore"),
+    )
+    return pa.concat_arrays([batch.to_struct_array() for batch in table.to_batches()])
+
+
+def _shape(values: pa.Array, inference: Inference) -> Shape:
+    if values.null_count == len(values):
+        return pa.null()
+    if pa.types.is_struct(values.type):
+        children = zip(values.type, values.flatten(), strict=True)
+        return {field.name: _shape(child, inference) for field, child in children}
+    if pa.types.is_list(values.type):
+        return [_shape(values.flatten(), inference)]
+    if values.type != pa.string():
+        as_string = inference.primitives_as_string or pa.types.is_timestamp(values.type)
+        return pa.string() if as_string else values.type
+    if not (filled := pc.not_equal(values, "")).true_count:
+        return pa.null()
+    is_time = inference.timestamps and not inference.times.parse(values.filter(filled), TIMESTAMP).null_count
+    return TIMESTAMP if is_time else pa.string()
+
+
+def _without_timestamps(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_without_timestamps(field.type)) for field in kind])
+    if pa.types.is_list(kind):
+        return pa.list_(_without_timestamps(kind.value_type))
+    return pa.string() if pa.types.is_timestamp(kind) else kind
