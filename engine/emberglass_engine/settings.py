@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pyspark.errors import PySparkValueError
 
 from emberglass_engine.errors import needs_real_spark
+from emberglass_engine.masters import is_cluster
 
 MAX_WORKERS = 128
 _LOCAL = re.compile(r"local(?:\[\s*(\d+|\*)\s*(?:,\s*(\d+)\s*)?\])?")
@@ -45,7 +46,7 @@ def read_settings(conf: Mapping[str, str]) -> Settings:
 
 
 def _parse_master(master: str) -> tuple[int, int]:
-    if master.startswith(("spark://", "yarn", "k8s://", "mesos://", "local-cluster")):
+    if is_cluster(master):
         raise needs_real_spark(f"The cluster master {master!r}")
     match = _LOCAL.fullmatch(master)
     if not match:

@@ -9,6 +9,7 @@ from emberglass import tracebacks
 from emberglass_engine import attach
 from emberglass_engine.attach import Engine, EngineChoiceError
 from emberglass_engine.host import host
+from emberglass_engine.masters import is_cluster
 
 ENGINES: tuple[Engine, ...] = get_args(Engine)
 # How `emberglass lab` hands its options to the kernels that it starts.
@@ -53,7 +54,7 @@ def choose_engine(engine: Engine | None = None) -> None:
 
 def engine_for(engine: Engine | None, master: str | None) -> Engine | None:
     """A cluster master selects real Spark by itself."""
-    if not master or not master.startswith(("spark://", "yarn", "k8s://", "local-cluster[")):
+    if not master or not is_cluster(master):
         return engine
     if engine == "embedded":
         raise EngineChoiceError(
