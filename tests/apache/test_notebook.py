@@ -2,6 +2,8 @@
 
 import ipaddress
 import os
+import re
+from pathlib import Path
 
 import psutil
 import pytest
@@ -27,6 +29,8 @@ def kernel(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("SPARK_LOCAL_IP", raising=False)
         with running_kernel(tmp_path_factory.mktemp("notebook"), **environment_for(request.param)) as kernel:
+            # Under pytest a kernel does not pass on what its children write.
+            kernel.run("import os\nos.dup2(os.open('stderr.txt', os.O_WRONLY | os.O_CREAT), 2)")
             kernel.run(
                 "%spark start --engine spark --master local[2,2] --conf spark.sql.shuffle.partitions=2"
             )
@@ -45,6 +49,13 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_start_up_lines_are_left_out_and_warnings_are_not(kernel):
+    log = Path(kernel.evaluate("os.getcwd()"), "stderr.txt")
+    kernel.run("sc._jvm.org.slf4j.LoggerFactory.getLogger('Keeper').warn('the lamp is out')")
+    wait_until(lambda: "WARN Keeper: the lamp is out" in log.read_text())
+    assert not re.search("incubator|log4j|log level|setLogLevel|NativeCodeLoader", log.read_text())
 
 
 def test_a_card_in_the_students_words(kernel):

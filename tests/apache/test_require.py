@@ -16,7 +16,7 @@ def fake_install(folder, *files):
     [
         (["java", "pyspark/__init__.py", "pyspark/core/__init__.py"], None, None),
         (["jdk/bin/java", "pyspark/__init__.py", "pyspark/context.py"], "jdk", None),
-        (["java"], None, "needs PySpark: run `pip install 'emberglass[spark]'`."),
+        (["java"], None, f'needs PySpark: run `pip --python "{sys.executable}" install pyspark`.'),
         (["java", "pyspark/__init__.py"], None, "needs PySpark"),  # pyspark-client
         (["pyspark/__init__.py", "pyspark/context.py"], None, "needs Java: install Java 17"),
         (["java", "pyspark/__init__.py", "pyspark/context.py"], "gone", "point JAVA_HOME at Java 17"),

@@ -6,13 +6,15 @@
 
 import os
 import shutil
+import sys
 from importlib import import_module
 from importlib.machinery import PathFinder
 from typing import Any
 
 from emberglass_engine.attach import EngineChoiceError
 
-_GET_PYSPARK = "run `pip install 'emberglass[spark]'`"
+# The `pip` on PATH may be another Python's: an environment that uv made has none of its own.
+_GET_PYSPARK = f'run `pip --python "{sys.executable}" install pyspark`'
 _GET_JAVA = "install Java 17 (`conda install openjdk=17`, or your system's package) and put it on PATH"
 
 

@@ -1,24 +1,23 @@
 """Starts and stops a real SparkContext with the host's settings and our listener."""
 
 import inspect
-import logging
 import os
 import re
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 from pyspark.errors import PySparkTypeError
 
-from emberglass_engine.apache import failures
+from emberglass_engine.apache import failures, logs
 from emberglass_engine.apache.listener import Listener
 from emberglass_engine.attach import EngineChoiceError
-from emberglass_engine.errors import user_facing
+from emberglass_engine.errors import _KEEP_FRAMES, user_facing
 from emberglass_engine.host import host
 
 LOOPBACK = "127.0.0.1"
@@ -27,16 +26,6 @@ _DEFAULTS = {
     "spark.ui.showConsoleProgress": "false",  # cards show it
     "spark.sql.ui.explainMode": "extended",  # the only mode whose events hold the logical plans
 }
-# Between them these log a failed task's whole stack three times. The error and the card report it.
-_REPEATERS = (
-    "org.apache.spark.executor.Executor",
-    "org.apache.spark.scheduler.TaskSetManager",
-    "org.apache.spark.storage.BlockManager",
-    "org.apache.spark.util.Utils",
-    "org.apache.spark.internal.io.SparkHadoopWriter",
-    "org.apache.spark.sql.execution.datasources.FileFormatWriter",
-)
-_PYTHON_REPEATERS = ("DataFrameQueryContextLogger", "SQLQueryContextLogger")
 
 listener: Listener | None = None  # of the running context
 _launched_with: dict[str, str] = {}
@@ -61,8 +50,12 @@ def _launching(pyspark: Any, launch: Callable[..., Any]) -> Callable[..., Any]:
             _launched_with.get("spark.master", "")
         )
         os.environ.update({"SPARK_LOCAL_IP": LOOPBACK} if pin else {})
+        settings = pyspark.SparkConf(loadDefaults=False).setAll(list(_launched_with.items()))
+        # A notebook shows standard error in red. A script's is left as spark-submit gives it.
+        quiet = host.interactive and not _KEEP_FRAMES
         try:
-            return launch(pyspark.SparkConf(loadDefaults=False).setAll(list(_launched_with.items())))
+            with logs.stderr_without_start_up() if quiet else nullcontext() as stderr:
+                return launch(settings, {"stderr": stderr})
         finally:
             if pin:
                 del os.environ["SPARK_LOCAL_IP"]
@@ -115,8 +108,8 @@ def _starting(pyspark: Any, start: Callable[..., None]) -> Callable[..., None]:
             signal.signal(signal.SIGINT, on_interrupt)
         if _ON_THIS_MACHINE.fullmatch(self.master) and "PYSPARK_PYTHON" not in os.environ:
             self.pythonExec = self._conf.get("spark.pyspark.python", sys.executable)
-        if "EMBERGLASS_FULL_TRACEBACK" not in os.environ:
-            _silence_repeaters(self._jvm)
+        if not _KEEP_FRAMES:
+            logs.silence_repeaters(self._jvm)
         listener = Listener(self)
 
     return __init__
@@ -162,19 +155,6 @@ def _forget_launch_settings(jvm: Any) -> None:
             system.clearProperty(key)
     if system.getProperty("spark.app.name") == "pyspark-shell":
         system.clearProperty("spark.app.name")
-
-
-def _silence_repeaters(jvm: Any) -> None:
-    log4j = jvm.org.apache.logging.log4j
-    for name in _REPEATERS:
-        log4j.core.config.Configurator.setLevel(name, log4j.Level.FATAL)
-    for name in _PYTHON_REPEATERS if hasattr(sys.modules.get("pyspark.logger"), "PySparkLogger") else ():
-        sys.modules["pyspark.logger"].PySparkLogger.getLogger(name).disabled = True
-    logging.getLogger().addFilter(_is_not_an_interrupt)
-
-
-def _is_not_an_interrupt(record: logging.LogRecord) -> bool:
-    return record.msg != "KeyboardInterrupt while sending command."
 
 
 def _stopping(stop: Callable[[Any], None]) -> Callable[[Any], None]:
