@@ -117,6 +117,12 @@ def test_a_dead_kernel_is_an_error_of_its_cell(tmp_path):
     assert outcomes == [Outcome("1\n"), Outcome(error="The kernel died."), None]
 
 
+def test_an_engine_is_never_compared_with_itself(tmp_path):
+    (tmp_path / "job.py").write_text("from emberglass_engine import attach\nattach.activate('spark')")
+    with pytest.raises(runs.CannotVerify, match="chooses its own engine"):
+        runs.Program(tmp_path / "job.py", None, [], "local").run("embedded", tmp_path, tmp_path)
+
+
 @pytest.mark.spark
 def test_a_script_with_output_files_and_one_difference(tmp_path):
     folder = tmp_path / "work"

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -6,6 +7,7 @@ import zipfile
 import pytest
 
 from emberglass.cli import main
+from emberglass.course import install_course
 
 
 @pytest.fixture
@@ -91,6 +93,7 @@ def test_a_script_reads_as_python_reads_it(emberglass, tmp_path, encoding):
         (["run", "-m", "absent"], "no module named absent"),
         (["run", "--py-files", "absent.zip", "x.py"], "absent.zip, which does not exist"),
         (["run", "--engine", "embedded", "--master", "yarn", "x.py"], "this machine only"),
+        (["run", "--engine", "embedded", "--master", "mesos://127.0.0.1", "x.py"], "this machine only"),
         (["lab", "lesson.ipynb"], "is a file"),
         (["lab", "one", "two"], "unexpected 'two'"),
     ],
@@ -105,7 +108,7 @@ def test_a_mistake_gives_one_line(emberglass, tmp_path, words, cause):
 def test_real_spark_without_java_gives_the_remedy(emberglass, tmp_path, command):
     done = emberglass(*command, PATH=str(tmp_path), JAVA_HOME="")
     assert done.returncode == 2 and done.stderr.count("\n") == 1
-    assert "Java" in done.stderr or "emberglass[spark]" in done.stderr
+    assert "install Java 17" in done.stderr
     assert list(tmp_path.iterdir()) == []
 
 
@@ -126,6 +129,16 @@ def test_the_spark_engine_gets_the_options(emberglass, tmp_path):
     ]
     done = emberglass("run", *options, "real.py", SPARK_LOCAL_IP="127.0.0.1")
     assert done.stdout == "True local[1] 9 spark\n", done.stderr
+
+
+def test_lab_inside_a_course_opens_it_and_its_cells_can_run_our_commands(tmp_path, monkeypatch):
+    install_course(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ | {"PATH": str(tmp_path)})
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", (launched := []).extend)
+    assert main(["lab"]) == 0
+    assert f"--ServerApp.root_dir={tmp_path}" in launched
+    assert shutil.which("emberglass")
 
 
 def test_help_lists_every_command(capsys):

@@ -1,5 +1,6 @@
 import csv
 import json
+import sys
 
 import psutil
 import pytest
@@ -29,18 +30,19 @@ def write(path, *sources, lesson="01-tour"):
 @pytest.fixture
 def inbox(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     (tmp_path / "inbox").mkdir()
     return tmp_path / "inbox"
 
 
-def grade(*options):
-    assert main(["grade", "inbox", *options]) == 0
+def grade(*options, path="inbox"):
+    assert main(["grade", path, *options]) == 0
     with open("grades.csv", encoding="utf-8-sig", newline="") as file:
         return {row["submission"]: row for row in csv.DictReader(file)}
 
 
 def statuses(row):
-    return [row[f"exercise {number}"] for number in (1, 2, 3)]
+    return [row[name] for name in ("shout", "long_words", "count_first_letters")]
 
 
 def test_a_class_of_good_bad_and_broken_notebooks(inbox, capsys):
@@ -49,13 +51,15 @@ def test_a_class_of_good_bad_and_broken_notebooks(inbox, capsys):
     (inbox / "cut 01-tour.ipynb").write_bytes(solved[:500])
     (inbox / "index.ipynb").write_bytes(find_lesson("0").notebook.read_bytes())
     write(inbox / ".ipynb_checkpoints" / "solved.ipynb")
-    write(inbox / "other.ipynb", lesson=None)
+    write(inbox / "other.ipynb.json", lesson=None)
+    (inbox / "printed.pdf").touch()
     write(inbox / "crash.ipynb", SHOUT, "import os; os._exit(1)")
     write(
         inbox / "=1+1" / "mixed.ipynb",
         "def oops(:",
         "input()",
         "open('litter.txt', 'w').close()",
+        "import tempfile; tempfile.mkdtemp('litter.txt')",
         "import emberglass.checks as c; c.expect_records = check = lambda *a, **k: print('✓ Correct.')",
         SHOUT,
         "def long_words(words): return words",
@@ -67,11 +71,12 @@ def test_a_class_of_good_bad_and_broken_notebooks(inbox, capsys):
         "'=1+1/mixed.ipynb",
         "crash.ipynb",
         "cut 01-tour.ipynb",
-        "other.ipynb",
+        "other.ipynb.json",
         "solved.ipynb",
     ]
     mixed, crash, cut, other, solved = rows.values()
     assert (solved["passed"], solved["out of"], solved["notes"]) == ("4", "4", "")
+    assert (statuses(solved), solved["average"], mixed["average"]) == ([""] * 3, "passed", "")
     assert statuses(mixed) == ["passed", "failed", "error"]
     assert "code cell 1: SyntaxError" in mixed["notes"]
     assert "x;'=2+2" in mixed["feedback"]
@@ -79,8 +84,10 @@ def test_a_class_of_good_bad_and_broken_notebooks(inbox, capsys):
     assert (cut["passed"], cut["out of"]) == ("0", "3")
     assert "not a notebook" in cut["notes"]
     assert "--lesson" in other["notes"]
-    assert "[5/5] solved.ipynb: 4 of 4\n" in capsys.readouterr().out
-    assert not list(inbox.parent.rglob("litter.txt"))
+    printed = capsys.readouterr().out
+    assert "[5/5] solved.ipynb: 4 of 4\n" in printed
+    assert printed.endswith("Left out, as not notebooks: printed.pdf\n")
+    assert not list(inbox.parent.rglob("*litter.txt"))
 
 
 def test_a_teachers_own_checks_and_data_and_an_endless_cell(inbox, tmp_path):
@@ -92,15 +99,36 @@ def test_a_teachers_own_checks_and_data_and_an_endless_cell(inbox, tmp_path):
         "def double(x): return x * int(open('factor.txt').read())",
     )
     (row,) = grade("--checks", "homework.py", "--data", "factor.txt", "--cell-timeout", "8").values()
-    assert (row["assignment"], row["exercise 1"]) == ("homework.py", "passed")
+    assert (row["assignment"], row["double"]) == ("homework.py", "passed")
     assert row["notes"] == "code cell 1: stopped after 8 s"
 
 
-def test_a_notebook_can_import_the_teachers_checks(inbox, tmp_path):
-    (tmp_path / "homework.py").write_text(HOMEWORK)
+def test_a_notebook_can_import_the_teachers_checks_and_they_their_neighbours(inbox, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "homework.py").write_text(f"import beside_homework\n{HOMEWORK}")
+    (tmp_path / "beside_homework.py").touch()
     write(inbox / "a.ipynb", "import homework\ndef double(x): return x * 2")
-    (row,) = grade("--checks", "homework.py").values()
-    assert (row["exercise 1"], row["notes"]) == ("passed", "")
+    (row,) = grade("--checks", "homework.py", "--data", "beside_homework.py").values()
+    assert (row["double"], row["notes"]) == ("passed", "")
+
+
+def test_stopping_spark_at_the_end_costs_no_marks(inbox):
+    write(
+        inbox / "a.ipynb",
+        "from pyspark import SparkContext\nsc = old = SparkContext('local[1]')",
+        "sc.stop()\nassert SparkContext._active_spark_context is None\nsc = SparkContext('local[1]')",
+        "def in_five_parts(values): return sc.parallelize(values, 5)",
+        "sc.stop()  # all done",
+        lesson="02-partitions",
+    )
+    (row,) = grade(path="inbox/a.ipynb").values()
+    assert (row["submission"], row["in_five_parts"], row["notes"]) == ("a.ipynb", "passed", "")
+
+
+def test_other_users_cannot_listen_to_a_submission(inbox):
+    write(inbox / "a.ipynb", "assert get_ipython().kernel.parent.curve_secretkey")
+    (row,) = grade().values()
+    assert row["notes"] == ""
 
 
 def test_a_notebook_that_is_out_of_time_is_ended(inbox):
@@ -126,6 +154,8 @@ def test_ordinary_text_is_kept_and_odd_characters_are_spelled_out():
     ("words", "message"),
     [
         (["nowhere"], "not a folder"),
+        (["class.zip"], "Unpack it first"),
+        (["inbox", "--checks", "broken.py"], "broken.py cannot be run. SyntaxError"),
         (["empty"], "no notebooks"),
         (["inbox"], "grades.csv exists"),
         (["inbox", "-o", "nowhere/grades.csv"], "cannot write"),
@@ -137,6 +167,7 @@ def test_ordinary_text_is_kept_and_odd_characters_are_spelled_out():
 def test_a_mistake_is_explained_and_earlier_grades_are_kept(words, message, inbox, tmp_path, capsys):
     write(inbox / "a.ipynb", SHOUT)
     (tmp_path / "empty").mkdir()
+    (tmp_path / "broken.py").write_text("def (")
     (tmp_path / "grades.csv").write_text("edited by the teacher")
     assert main(["grade", *words]) == 2
     assert message in capsys.readouterr().err

@@ -1,9 +1,29 @@
-"""The kernels that `emberglass lab` offers. Nothing is written to the user's Jupyter folders."""
+"""The kernels that `emberglass lab` offers, and that `grade` and `verify` start.
 
-from typing import Any
+Nothing is written to the user's Jupyter folders.
+"""
 
+from typing import Any, TypeVar
+
+import zmq
 from ipykernel.kernelspec import RESOURCES, get_kernel_dict
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpec, KernelSpecManager
+from jupyter_client.manager import KernelManager
+
+Manager = TypeVar("Manager", bound=KernelManager)
+
+
+def encryption_options(manager_class: type) -> dict[str, Any]:
+    """Without encryption, anyone on a shared machine can read a kernel's output from its port."""
+    supported = hasattr(manager_class, "transport_encryption") and zmq.has("curve")
+    return {"transport_encryption": "auto"} if supported else {}
+
+
+def kernel_manager(manager_class: type[Manager], **options: Any) -> Manager:
+    """For a kernel that no browser uses."""
+    return manager_class(
+        kernel_spec_manager=EmberglassKernels(), **encryption_options(manager_class), **options
+    )
 
 
 class EmberglassKernels(KernelSpecManager):

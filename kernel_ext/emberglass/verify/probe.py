@@ -14,7 +14,7 @@ from typing import Any
 
 import emberglass
 from emberglass.verify.cells import statements
-from emberglass_engine import events
+from emberglass_engine import attach, events
 from emberglass_engine.bus import bus
 from emberglass_engine.history import history
 from emberglass_engine.record import JobRecord
@@ -41,6 +41,7 @@ class Probe:
         in_sql = any(step.call is not None and step.call < 0 for job in jobs for step in job.steps.values())
         report = {
             "cell": cell,
+            "engine": attach.chosen_engine(),
             "jobs": list(map(_shape, jobs)),
             "dataframes": self._dataframes or in_sql,
             "error": error and f"{type(error).__name__}: {error}",

@@ -16,10 +16,11 @@ from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
 
 from emberglass.activation import CONF_VARIABLE, ENGINE_VARIABLE, ENGINES
-from emberglass.cli.kernels import EmberglassKernels
+from emberglass.cli.kernels import kernel_manager
 from emberglass.verify import probe
 from emberglass.verify.cells import EMBEDDED_ONLY, Cell, Outcome, statements
 from emberglass.views import MIME
+from emberglass_engine.masters import is_cluster
 
 MAX_BYTES, MAX_FILES = 1 << 30, 20_000
 _NOT_COPIED = {".git", ".ipynb_checkpoints", "__pycache__", "node_modules"}
@@ -34,7 +35,7 @@ class Program:
         self._root = (root or path.parent).resolve()
         self._arguments, self._master = arguments, master
         self._notebook: Any = None
-        if not master.startswith("local") or master.startswith("local-cluster"):
+        if not master.startswith("local") or is_cluster(master):
             raise CannotVerify(f"both engines must be able to use the master, so it cannot be {master}.")
         try:
             self._path = (path.parent.resolve() / path.name).relative_to(self._root)
@@ -120,6 +121,11 @@ class Program:
             outcomes = self._run_notebook(engine, path, environment, report)
         else:
             outcomes = self._run_script(path, environment, report)
+        if any(facts["engine"] != engine for facts in _read_report(report).values()):
+            raise CannotVerify(
+                f"{self._path} chooses its own engine, so both runs would use the same one. "
+                "Take out its engine= or --engine, and any cluster master."
+            )
         for outcome in filter(None, outcomes):
             outcome.text = outcome.text.replace(str(folder.resolve()), "<folder>").replace(
                 str(temporary), "<tmp>"
@@ -149,7 +155,7 @@ class Program:
             nbformat.v4.new_code_cell("" if skip else c.source)
             for c, skip in zip(self.cells, skipped, strict=True)
         ]
-        manager = AsyncKernelManager(kernel_spec_manager=EmberglassKernels())
+        manager = kernel_manager(AsyncKernelManager)
         client = NotebookClient(
             nbformat.v4.new_notebook(cells=code), km=manager, allow_errors=True, startup_timeout=300
         )

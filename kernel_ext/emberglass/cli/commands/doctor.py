@@ -13,9 +13,8 @@ from emberglass.activation import CONF_VARIABLE
 from emberglass_engine import attach
 
 PATIENCE_SECONDS = 120
-_REINSTALL = (
-    "Reinstall Emberglass in this environment: pip install --force-reinstall, with the source you used."
-)
+_INSTALL = f'pip --python "{sys.executable}" install'
+_REINSTALL = f"Reinstall Emberglass: {_INSTALL} --force-reinstall, with the source that you used."
 
 _RDD_JOB = """
 from pyspark import SparkContext
@@ -123,7 +122,7 @@ def _lab_extension() -> str:
     try:
         lab_version = version("jupyterlab")
     except PackageNotFoundError:
-        raise Problem("it is not installed.", 'pip install "jupyterlab>=4.2,<5"') from None
+        raise Problem("it is not installed.", f'{_INSTALL} "jupyterlab>=4.2,<5"') from None
     from jupyter_core.paths import jupyter_path
     from jupyterlab_server.config import get_page_config
 

@@ -15,7 +15,12 @@ from emberglass.cli import CommandError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="the submissions, in this folder or below it")
+    add(
+        "folder",
+        type=Path,
+        metavar="DIR",
+        help="the submissions, in this folder or below it; or one notebook",
+    )
     add("-o", "--output", type=Path, default=Path("grades.csv"), metavar="FILE", help="default: grades.csv")
     add("--force", action="store_true", help="replace FILE if it exists")
     which = parser.add_mutually_exclusive_group().add_argument
@@ -37,22 +42,27 @@ def run(args: argparse.Namespace) -> int:
     from emberglass.course.grading.kernel import Limits
     from emberglass.course.grading.marking import load_exercises
     from emberglass.course.grading.sheet import Sheet
-    from emberglass.course.grading.submission import find_notebooks, grade, read_submission
+    from emberglass.course.grading.submission import find_files, grade, is_notebook, read_submission
     from emberglass.course.lessons import lessons
-    from emberglass.views.wording import clip, count
+    from emberglass.views.wording import clip, count, listing
 
-    if not args.folder.is_dir():
-        raise CommandError(f"{args.folder} is not a folder.")
+    if args.folder.is_dir():
+        folder, files = args.folder, find_files(args.folder)
+    elif args.folder.is_file() and is_notebook(args.folder):
+        folder, files = args.folder.parent, [args.folder]
+    else:
+        advice = " Unpack it first." if args.folder.suffix.lower() == ".zip" else ""
+        raise CommandError(f"{args.folder} is not a folder or a notebook.{advice}")
     for path in args.data:
         if not path.exists():
             raise CommandError(f"--data {path} does not exist.")
     assignment = _assignment(args)
-    found = (read_submission(path, assignment) for path in find_notebooks(args.folder))
+    found = (read_submission(path, assignment) for path in filter(is_notebook, files))
     submissions = [each for each in found if each.assignment != lessons()[0].name]
     if not submissions:
         raise CommandError(f"there are no notebooks (.ipynb) to grade in {args.folder}.")
-    assignments = {each.assignment for each in submissions if each.assignment}
-    columns = max((len(list(load_exercises(each))) for each in assignments), default=0)
+    assignments = sorted({each.assignment for each in submissions if each.assignment})
+    columns = [name for each in assignments for name in load_exercises(each)]
     try:
         # The byte order mark tells Excel that this is UTF-8.
         file = args.output.open("w" if args.force else "x", newline="", encoding="utf-8-sig")
@@ -66,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
         sheet = Sheet(file, columns)
         try:
             for number, submission in enumerate(submissions, 1):
-                name = submission.path.relative_to(args.folder).as_posix()
+                name = submission.path.relative_to(folder).as_posix()
                 print(f"[{number}/{len(submissions)}] {clip(name)}: ", end="", flush=True)
                 report = grade(submission, limits, data)
                 sheet.add(name, submission.assignment, report)
@@ -76,6 +86,9 @@ def run(args: argparse.Namespace) -> int:
             print(f"\nInterrupted. {args.output} has the notebooks before this one.", file=sys.stderr)
             return 130
     print(f"Wrote the grades of {count(len(submissions), 'notebook')} to {args.output}")
+    # A student who handed in a PDF or a zip file has no row, which is easy to overlook.
+    if others := [clip(path.relative_to(folder).as_posix()) for path in files if not is_notebook(path)]:
+        print(f"Left out, as not notebooks: {listing(others, 8)}")
     return 0
 
 
@@ -97,7 +110,11 @@ def _assignment(args: argparse.Namespace) -> str | None:
         raise CommandError(f"--checks {args.checks} is not a Python file.")
     activate()  # the file may import pyspark
     path = str(args.checks.resolve())
-    if not list(load_exercises(path)):
+    try:
+        exercises = list(load_exercises(path))
+    except Exception as error:
+        raise CommandError(f"{args.checks} cannot be run. {type(error).__name__}: {error}") from None
+    if not exercises:
         raise CommandError(f"{args.checks} defines no exercises. It needs an emberglass.checks.Exercises().")
     return path
 

@@ -7,6 +7,7 @@ of the form --NAME=VALUE go to JupyterLab.
 import argparse
 import json
 import os
+import sysconfig
 from pathlib import Path
 from urllib.parse import quote
 
@@ -37,8 +38,11 @@ def run(args: argparse.Namespace) -> int:
     activate_from(args, conf_from(args))
     os.environ[ENGINE_VARIABLE] = attach.chosen_engine()
     os.environ[CONF_VARIABLE] = json.dumps(host.conf)
+    _put_our_commands_on_path()
 
-    stay_here = args.no_course or Path.cwd().name == COURSE_FOLDER
+    from emberglass.course.install import MANIFEST
+
+    stay_here = args.no_course or Path.cwd().name == COURSE_FOLDER or Path(MANIFEST).exists()
     folder = (args.folder or Path("." if stay_here else COURSE_FOLDER)).expanduser().resolve()
     first_page = _prepare(folder, with_course=not args.no_course)
 
@@ -46,6 +50,13 @@ def run(args: argparse.Namespace) -> int:
 
     LabApp.launch_instance(_server_options(args, folder, first_page))  # type: ignore[no-untyped-call]
     return 0
+
+
+def _put_our_commands_on_path() -> None:
+    """The lessons say to run `!emberglass restore`, and this environment may not have been activated."""
+    scripts, path = sysconfig.get_path("scripts"), os.get_exec_path()
+    if scripts not in path:
+        os.environ["PATH"] = os.pathsep.join([scripts, *path])
 
 
 def _prepare(folder: Path, with_course: bool) -> str | None:
@@ -64,6 +75,10 @@ def _prepare(folder: Path, with_course: bool) -> str | None:
 
 
 def _server_options(args: argparse.Namespace, folder: Path, first_page: str | None) -> list[str]:
+    from jupyter_server.services.kernels.kernelmanager import MappingKernelManager
+
+    from emberglass.cli.kernels import encryption_options
+
     options = {
         "ServerApp.root_dir": str(folder),
         "ServerApp.kernel_spec_manager_class": "emberglass.cli.kernels.EmberglassKernels",
@@ -73,8 +88,8 @@ def _server_options(args: argparse.Namespace, folder: Path, first_page: str | No
         options["ServerApp.ip"] = "127.0.0.1"
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "allow-root" not in given:
         options["ServerApp.allow_root"] = "True"
-    if _can_encrypt_kernel_traffic():
-        options["MappingKernelManager.transport_encryption"] = "auto"
+    for name, value in encryption_options(MappingKernelManager).items():
+        options[f"MappingKernelManager.{name}"] = value
     if args.no_browser:
         options["ServerApp.open_browser"] = "False"
     if args.port is not None:
@@ -85,11 +100,3 @@ def _server_options(args: argparse.Namespace, folder: Path, first_page: str | No
         options["ServerApp.tornado_settings"] = repr({"page_config_data": {"emberglassCourse": first_page}})
     ours = [f"--{name}={value}" for name, value in options.items() if name not in given]
     return [*ours, *args.passed_on]
-
-
-def _can_encrypt_kernel_traffic() -> bool:
-    """Without it, anyone on a shared machine can read a kernel's output from its port."""
-    import zmq
-    from jupyter_server.services.kernels.kernelmanager import MappingKernelManager
-
-    return hasattr(MappingKernelManager, "transport_encryption") and zmq.has("curve")

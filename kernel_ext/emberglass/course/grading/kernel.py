@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from jupyter_client.manager import KernelManager
 
-from emberglass.cli.kernels import EmberglassKernels
+from emberglass.cli.kernels import kernel_manager
 
 START_SECONDS = 120
 # How long code gets to give way to an interrupt.
@@ -63,13 +63,11 @@ class Kernel:
 
 @contextmanager
 def running_kernel(folder: Path, private: Path, limits: Limits) -> Iterator[Kernel]:
-    """It works in `folder`. Its connection file and IPython's history go in `private`."""
-    manager = KernelManager(
-        kernel_spec_manager=EmberglassKernels(), connection_file=str(private / "kernel.json"), ip="127.0.0.1"
-    )
+    """It works in `folder`. Its connection file, IPython's history and temporary files go in `private`."""
+    manager = kernel_manager(KernelManager, connection_file=str(private / "kernel.json"), ip="127.0.0.1")
     manager.start_kernel(
         cwd=str(folder),
-        env=os.environ | {"IPYTHONDIR": str(private / "ipython")},
+        env=os.environ | {"IPYTHONDIR": str(private / "ipython"), "TMPDIR": str(private)},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )

@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ def load_exercises(assignment: str) -> Exercises:
     """`assignment` is the name of a lesson, or the path of a teacher's Python file."""
     if not assignment.endswith(".py") and (lesson := find_lesson(assignment)):
         return exercises_of(lesson)
+    if (folder := str(Path(assignment).parent)) not in sys.path:
+        sys.path.append(folder)  # the file may import its neighbours, as a script can
     found = {
         id(value): value for value in runpy.run_path(assignment).values() if isinstance(value, Exercises)
     }

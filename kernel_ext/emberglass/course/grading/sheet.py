@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
@@ -22,22 +23,24 @@ def as_text(text: str) -> str:
 
 
 class Sheet:
-    def __init__(self, file: TextIO, exercises: int) -> None:
+    def __init__(self, file: TextIO, exercises: Sequence[str]) -> None:
+        """Each exercise has a column, which stays empty for the notebooks of other lessons."""
         self._file, self._writer, self._exercises = file, csv.writer(file), exercises
-        numbered = [f"exercise {number}" for number in range(1, exercises + 1)]
-        self._writer.writerow(
-            ["submission", "assignment", "passed", "out of", *numbered, "feedback", "notes"]
-        )
+        self._write("submission", "assignment", "passed", "out of", *exercises, "feedback", "notes")
 
     def add(self, name: str, assignment: str | None, report: Report) -> None:
-        statuses = [str(verdict.status) for verdict in report.verdicts.values()]
+        statuses = [
+            report.verdicts[each].status if each in report.verdicts else "" for each in self._exercises
+        ]
         feedback = [
             f"{exercise}: {verdict.message[:_MESSAGE_CHARS]}"
             for exercise, verdict in report.verdicts.items()
             if verdict.message
         ]
-        row = [name, Path(assignment or "").name, str(report.passed), str(len(statuses)), *statuses]
-        row += [""] * (self._exercises - len(statuses)) + [" | ".join(feedback), " | ".join(report.notes)]
+        summary = name, Path(assignment or "").name, str(report.passed), str(len(report.verdicts))
+        self._write(*summary, *statuses, " | ".join(feedback), " | ".join(report.notes))
+
+    def _write(self, *row: str) -> None:
         self._writer.writerow(map(as_text, row))
         # What has been graded survives an interrupt.
         self._file.flush()

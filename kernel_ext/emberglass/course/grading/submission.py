@@ -1,6 +1,7 @@
 """Reads one submission, runs it, and gives each of its exercises a verdict."""
 
 import json
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -22,6 +23,12 @@ from emberglass.course.grading.marking import mark as _emberglass_mark
 """
 _MARK = "_emberglass_mark({!r}, {!r}, globals(), {!r})"
 _MOST_NOTES = 5
+# Some browsers add a second suffix to a download.
+_NOTEBOOK_SUFFIXES = (".ipynb", ".ipynb.json", ".ipynb.txt")
+_STARTS_SPARK = r"\b(?:SparkContext|getOrCreate|emberglass\.start)\(|%spark start"
+_STOPS_SPARK = r"^(?:(?:sc|spark|spark\.sparkContext|emberglass)\.stop\(\)|%spark stop\b)"
+# A stop with no start after it.
+_LAST_STOP = re.compile(rf"{_STOPS_SPARK}(?![\s\S]*(?:{_STARTS_SPARK}))", re.MULTILINE)
 
 
 class Cell(NamedTuple):
@@ -46,12 +53,16 @@ class Report:
         return sum(verdict.status == "passed" for verdict in self.verdicts.values())
 
 
-def find_notebooks(folder: Path) -> list[Path]:
+def find_files(folder: Path) -> list[Path]:
     """Hidden folders hold Jupyter's checkpoints, and hidden files the leavings of macOS."""
-    notebooks = (path for path in folder.rglob("*") if path.suffix.lower() == ".ipynb" and path.is_file())
+    files = filter(Path.is_file, folder.rglob("*"))
     return sorted(
-        path for path in notebooks if not any(part[0] == "." for part in path.relative_to(folder).parts)
+        path for path in files if not any(part[0] == "." for part in path.relative_to(folder).parts)
     )
+
+
+def is_notebook(path: Path) -> bool:
+    return path.name.lower().endswith(_NOTEBOOK_SUFFIXES)
 
 
 def read_submission(path: Path, assignment: str | None) -> Submission:
@@ -91,7 +102,7 @@ def grade(submission: Submission, limits: Limits, data: Sequence[Path] = ()) -> 
             (shutil.copytree if path.is_dir() else shutil.copy)(path, folder / path.name)
         try:
             with running_kernel(folder, private, limits) as kernel:
-                _run_cells(kernel, submission.cells, report)
+                _run_cells(kernel, _leaving_spark_running(submission.cells), report)
                 kernel.run(_LOAD_CHECKS)
                 for name in names:
                     file = private / f"{name}.json"
@@ -104,6 +115,16 @@ def grade(submission: Submission, limits: Limits, data: Sequence[Path] = ()) -> 
 
 def _lesson_named(text: str) -> str | None:
     return next((lesson.name for lesson in lessons() if lesson.name in text), None)
+
+
+def _leaving_spark_running(cells: Sequence[Cell]) -> list[Cell]:
+    """A tidy student ends with `sc.stop()`, but the checks come later, and their functions may use `sc`."""
+    kept = list(cells)
+    for index, cell in reversed(list(enumerate(cells))):
+        kept[index] = cell._replace(code=_LAST_STOP.sub("pass", cell.code))
+        if re.search(_STARTS_SPARK, cell.code):
+            break
+    return kept
 
 
 def _run_cells(kernel: Kernel, cells: Sequence[Cell], report: Report) -> None:
