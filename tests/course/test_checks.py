@@ -39,6 +39,17 @@ def test_a_wrong_answer_shows_what_went_in_and_came_out(sc):
     ]
 
 
+def test_the_slips_of_any_exercise_get_a_hint_of_their_own(sc):
+    lines = sc.parallelize(["other"])
+    for answer, hint in [
+        (lambda words: lines.map(str.upper), "never uses `words`"),
+        (lambda words: words.map(lambda word: word.upper), "Put brackets after it: `upper()`"),
+        (lambda words: (lambda: words)(), "Hint: Try again"),
+    ]:
+        with pytest.raises(AssertionError, match=re.escape(hint)):
+            checks.expect_records(checks.run(answer, checks.rdd(["sea"])), ["SEA"], hint="Try again.")
+
+
 def test_a_difference_beyond_the_quoted_records_is_pointed_out(sc):
     run = checks.run(lambda numbers: numbers, checks.rdd(range(100)))
     with pytest.raises(AssertionError, match="yours has 99 in place of 100"):

@@ -82,8 +82,18 @@ def _compare(run: Run, expected: Any, ordered: bool, hint: str, mistakes: Mistak
     rows = [*(("Given", each) for each in run.given), ("Expected", show(expected)), ("Got", show(got))]
     if show(got) == show(expected) and isinstance(got, list):
         rows.append(("But", _first_difference(got, expected)))
-    feedback = next((text for wrong, text in mistakes if _match(got, _plain(wrong), ordered)), hint)
+    known = (text for wrong, text in mistakes if _match(got, _plain(wrong), ordered))
+    feedback = next(known, None) or f"{_slip(run, got)} {hint}".strip()
     raise CheckFailed("\n".join([headline, *(f"  {label:<9}{text}" for label, text in rows)]), feedback)
+
+
+def _slip(run: Run, got: Any) -> str:
+    """A mistake that can be made in any exercise."""
+    if run.unused:
+        return f"Your function never uses `{run.unused[0]}`, which the check gives it."
+    if isinstance(got, list) and got and inspect.isroutine(got[0]):
+        return f"Each record is a function that was not called. Put brackets after it: `{got[0].__name__}()`."
+    return ""
 
 
 def _first_difference(got: list[Any], expected: list[Any]) -> str:

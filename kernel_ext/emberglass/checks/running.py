@@ -1,5 +1,6 @@
 """Calls a student's function on inputs of the check's choosing, and keeps the record of its jobs."""
 
+import dis
 import inspect
 import reprlib
 import sys
@@ -39,6 +40,7 @@ class Run:
     jobs: list[JobRecord] = field(repr=False)  # those, and the one that fetched the result
     # The actions of the DataFrame queries that the function ran on the embedded engine, which are not jobs.
     own_queries: list[str] = field(repr=False)
+    unused: list[str] = field(repr=False)  # parameters that the function's code never mentions
 
 
 def show(value: object) -> str:
@@ -93,7 +95,7 @@ def run(function: Callable[..., Any], *arguments: Any) -> Run:
         result = returned if kind == "value" else returned.collect()
     own, every = ([job for job in jobs if not job.label] for jobs in (recorded[:own_jobs], recorded))
     actions = [start.action for start in starts if not start.label]
-    done = Run(given, returned, kind, result, own, every, actions)
+    done = Run(given, returned, kind, result, own, every, actions, _unused(function))
     if on_run := _on_run.get():
         on_run(done)
     return done
@@ -136,6 +138,16 @@ def _describe(function: Callable[..., Any], arguments: tuple[Any, ...]) -> list[
             "Keep the `def` line as it was given.",
         ) from None
     return [f"{name} = {_in_words(value)}" for name, value in named.items()]
+
+
+def _unused(function: Callable[..., Any]) -> list[str]:
+    if not inspect.isfunction(function):
+        return []
+    code = function.__code__
+    # From Python 3.13 one instruction may name two variables.
+    operands = (each.argval for each in dis.get_instructions(code) if each.opcode not in dis.hasconst)
+    named = {name for each in operands for name in (each if isinstance(each, tuple) else [each])}
+    return [name for name in code.co_varnames[: code.co_argcount] if name not in named]
 
 
 def _in_words(value: object) -> str:
