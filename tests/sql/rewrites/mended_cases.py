@@ -95,6 +95,8 @@ seeded, all(round(row.v, 1) == row.v for row in tenths.collect())""",
     "without ANSI mode": """
 table('v int, s string', (2147483647, '1.5'), (1, 'x'))
 with_setting('spark.sql.ansi.enabled', 'false', 'SELECT v + 1, s * 2, coalesce(v, s), s > 1.2 FROM given')""",
+    "corr of a constant, without ANSI mode": """
+with_setting('spark.sql.ansi.enabled', 'false', 'SELECT corr(id, 1) FROM range(3)')""",
     "in another time zone": """
 table('v timestamp', datetime.datetime(2024, 3, 11, 2, 30))
 query = "SELECT CAST(v AS timestamp_ntz) a, timestampdiff(day, DATE'2024-03-10', v) b FROM given"

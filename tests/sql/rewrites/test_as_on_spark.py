@@ -73,6 +73,4 @@ def test_many_more_random_queries(spark, tmp_path):
 
     # Spark's percentile_approx of NaNs depends on its own partitions. Ours must be one of its answers.
     doubtful = sorted({int(name.split()[0]) for name in compare(range(900), "local[2]")})
-    differences = compare(doubtful, "local[1]")
-    # Sail cannot plan a few windows whose keys are computed, and says so.
-    assert set(differences.values()) <= {"raises"} and len(differences) <= 8, differences
+    assert compare(doubtful, "local[1]") == {}

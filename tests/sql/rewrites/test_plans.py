@@ -1,7 +1,14 @@
 """What is sent to Sail: as little change, and as little Python, as will do."""
 
 import pytest
-from pyspark.errors import AnalysisException, IllegalArgumentException, PySparkNotImplementedError
+from pyspark.errors import (
+    AnalysisException,
+    IllegalArgumentException,
+    ParseException,
+    PySparkException,
+    PySparkNotImplementedError,
+    UnsupportedOperationException,
+)
 from pyspark.sql import functions as F
 
 from emberglass_engine.sql.rewrites import rewrite_plan
@@ -26,12 +33,12 @@ def sent_text(spark, query):
 
 
 def test_a_plan_that_no_rule_matches_is_sent_as_it_came(people):
-    frame = people.where(people.age > 20).groupBy(F.upper("name")).agg(F.avg("score"), F.count("*"))
+    frame = people.where(people.age > 20).groupBy(F.upper("name")).agg(F.avg("age"), F.count("*"))
     assert sent(frame) == frame._plan.to_proto(people.sparkSession.client)
 
 
 def test_a_statement_that_no_rule_matches_keeps_every_character(spark, people):
-    query = "select name,  avg(score) -- mean\nFROM rewritten_people where age>20 group by name"
+    query = "select name,  avg(age) -- mean\nFROM rewritten_people where age>20 group by name"
     assert sent_text(spark, query) == query
 
 
@@ -92,6 +99,9 @@ def test_the_users_text_stays_text(spark, people, text):
         ("from_json(name, 'a int', map('mode', 'FAILFAST'))", PySparkNotImplementedError, "option mode"),
         ("regexp_replace(name, '(', '')", IllegalArgumentException, "not a valid regular expression"),
         ("regexp_replace(name, 'a', '$')", IllegalArgumentException, "needs a backslash"),
+        ("hash(array(age))", PySparkNotImplementedError, "hash of an array"),
+        ("age >>> 1", PySparkNotImplementedError, "cannot read this SQL near .*>>>"),
+        ("age = = 1", ParseException, "Syntax error"),
         ("CAST(age AS date)", AnalysisException, "to_date"),
         ("row_number() OVER (PARTITION BY name)", AnalysisException, "needs a window with an order"),
     ],
@@ -101,6 +111,36 @@ def test_a_refusal_says_why(spark, people, expression, error, words):
         people.selectExpr(expression)
     with pytest.raises(error, match=words):
         spark.sql(f"SELECT {expression} FROM rewritten_people")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE rewritten_people SET score = round(score, 2)",
+        "-- the young\ndelete from rewritten_people where age < 18",
+        "MERGE INTO rewritten_people p USING (SELECT 1 age) o ON p.age = o.age WHEN MATCHED THEN DELETE",
+    ],
+)
+def test_rows_are_not_changed_in_place(spark, people, statement):
+    with pytest.raises(UnsupportedOperationException, match="Make a changed copy"):
+        spark.sql(statement)
+
+
+def test_a_view_of_unreadable_sql_is_refused(spark, people):
+    with pytest.raises(PySparkNotImplementedError, match="cannot read this SQL"):
+        spark.sql("CREATE TEMP VIEW halved AS SELECT age >>> 1 FROM rewritten_people")
+
+
+def test_the_correlation_with_a_constant_says_what_is_wrong(spark):
+    with pytest.raises(PySparkException, match="the same value in every row"):
+        spark.range(3).withColumn("one", F.lit(1)).corr("id", "one")
+
+
+def test_a_formula_has_its_nan_mended_once(people):
+    score = people.score
+    assert str(sent(people.select(F.round((score * score - score) / score, 2)))).count('"nanvl"') == 1
+    assert str(sent(people.agg(F.sum(score * score)))).count('"nanvl"') == 1
+    assert "nanvl" not in str(sent(people.select(score * 2 + 1)))
 
 
 def test_input_files_are_listed(spark, tmp_path):

@@ -51,6 +51,9 @@ class Catalog:
             self._failures += 1
             return []
 
+    def remembered_fields(self, relation: Any) -> list[T.StructField]:
+        return self.remember(relation.SerializeToString(), lambda: self.fields(relation))
+
 
 def is_ansi(session: Any) -> bool:
     return bool(session.conf.settings.get("spark.sql.ansi.enabled", "true").lower() == "true")

@@ -52,6 +52,10 @@ def part_type(whole: T.DataType | None, key: object) -> T.DataType | None:
     return None
 
 
+def has_field(whole: T.DataType | None, name: str) -> bool:
+    return isinstance(whole, T.StructType | T.ArrayType) and part_type(whole, name) is not None
+
+
 def look_up(parts: Sequence[str], fields: Sequence[T.StructField]) -> T.DataType | None:
     """The type of a dotted name, which may start with a table's, if exactly one column can be meant."""
     for start, part in enumerate(parts[:3]):
@@ -96,5 +100,5 @@ def _ask(node: Expr) -> T.DataType | None:
     schema = T.StructType([T.StructField(f"col{n}", kind) for n, kind in enumerate(known or [INT], 1)])
     table = proto.Relation(local_relation=proto.LocalRelation(schema=schema.json()))
     relation = proto.Relation(project=proto.Project(input=table, expressions=[question]))
-    fields = catalog().remember(relation.SerializeToString(), lambda: catalog().fields(relation))
+    fields = catalog().remembered_fields(relation)
     return fields[0].dataType if len(fields) == 1 else None

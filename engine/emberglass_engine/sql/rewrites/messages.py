@@ -61,7 +61,7 @@ def read(message: Any, scope: Scope) -> Expr:
     if kind == "unresolved_named_lambda_variable":
         return Expr("VARIABLE", detail=tuple(body.name_parts))
     if kind == "expression_string":
-        from emberglass_engine.sql.rewrites.text.expressions import read_fragment
+        from emberglass_engine.sql.rewrites.text.fragments import read_fragment
 
         return read_fragment(body.expression, lambda parts: scope(parts, None))
     args = tuple(read(child, scope) for child in nested(body, _Message))

@@ -16,18 +16,7 @@ GENERATORS = {
     *("stack", "json_tuple", "window", "session_window"),
 }
 RANKING = {"row_number", "rank", "dense_rank", "ntile", "percent_rank", "cume_dist"}
-CAST_FUNCTIONS = {
-    "string",
-    "int",
-    "bigint",
-    "smallint",
-    "tinyint",
-    "double",
-    "float",
-    "boolean",
-    "date",
-    "timestamp",
-}
+CAST_FUNCTIONS = set(words("string int bigint smallint tinyint double float boolean binary date timestamp"))
 
 _FORMATS = {
     "!=": "(NOT ({0} = {1}))",
@@ -126,8 +115,8 @@ def window_label(
 def is_misnamed(node: Expr) -> bool:
     return any(
         part.op in _MISNAMED
-        or (part is not node and part.op.endswith("CAST"))
-        or "INTERVAL" in (part.label or "")
+        or (part is not node and (part.op.endswith("CAST") or part.op in CAST_FUNCTIONS))
+        or (part.label or "").startswith(("INTERVAL", "named_struct"))
         or str(part.value).startswith("-")
         for part in node.walk()
     )
@@ -161,6 +150,8 @@ def text_of(node: Expr) -> str:
         )
     if node.op in ("CAST", "TRY_CAST"):
         return f"{node.op}({args[0]} AS {node.detail.simpleString().upper()})"
+    if node.op in CAST_FUNCTIONS and len(args) == 1:
+        return args[0]
     if node.op == "GET":
         is_field = isinstance(node.args[1].value, str) and not node.args[0].is_a(T.MapType)
         return f"{args[0]}.{args[1]}" if is_field else f"{args[0]}[{args[1]}]"

@@ -5,13 +5,24 @@ from emberglass_engine.sql.rewrites.tree import RANDOM, Expr, call
 
 # Sail or a rule puts these inside a condition or another function.
 _GUARDED = {"ln", "log", "log2", "log10", "log1p", "sqrt", "acos", "acosh"}
+_BRANCHING = {"when", "if", "coalesce", "GET", "LAMBDA"}
+
+
+def _is_hard(ops: set[str]) -> bool:
+    operators = ops & {*names.INFIX, "!=", "between", "when", "in"}
+    functions = {op for op in ops - operators if op.islower()} - {"isnull", "isnotnull"}
+    return bool((operators and functions) or ops & _GUARDED) and not ops & RANDOM
 
 
 def plannable(key: Expr) -> Expr:
     """`array(key)[0]` makes Sail compute the key as a column first."""
-    ops = {part.op for part in key.walk()}
-    operators = ops & {*names.INFIX, "!=", "between", "when", "in"}
-    functions = {op for op in ops - operators if op.islower()} - {"isnull", "isnotnull"}
-    if ((operators and functions) or ops & _GUARDED) and not ops & RANDOM and key.type:
+    if _is_hard({part.op for part in key.walk()}) and key.type:
         return call("array", key)[0].typed(key.type)
     return key
+
+
+def computed_first(key: Expr) -> Expr:
+    """For a window's key, where `plannable` is not enough."""
+    ops = {part.op for part in key.walk()}
+    is_hard = _is_hard(ops) or (ops & _BRANCHING and not ops & RANDOM)
+    return Expr("EARLY", (key,), find_type=lambda: key.type) if is_hard else key

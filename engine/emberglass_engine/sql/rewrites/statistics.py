@@ -29,6 +29,11 @@ def summary(self: Any, *statistics: Any) -> Any:
         for place, field in enumerate(self.schema)
         if isinstance(field.dataType, T.NumericType | T.StringType)
     }
+    if dotted := next((field.name for field in fields.values() if "." in field.name), None):
+        raise AnalysisException(
+            f"[UNRESOLVED_COLUMN] Spark cannot describe the column {dotted}, as it takes the dot for a field "
+            f"of a struct. Rename it first: df.withColumnRenamed({dotted!r}, {dotted.replace('.', '_')!r})."
+        )
     cells = [
         _statistic(statistic, F.col(name), field.dataType).alias(f"{name}_{row}")
         for name, field in fields.items()
@@ -74,6 +79,8 @@ def _numbers(frame: Any, method: str, names: Sequence[str]) -> list[Any]:
 def approxQuantile(self: Any, col: Any, probabilities: Sequence[float], relativeError: float) -> Any:
     if relativeError < 0:
         raise IllegalArgumentException(f"relativeError must be 0 or more, not {relativeError}.")
+    if any(isinstance(each, int) for each in probabilities):
+        raise IllegalArgumentException("Spark takes the probabilities only as floats: write 0.0 and 1.0.")
     columns = _numbers(self, "approxQuantile", [col] if isinstance(col, str) else col)
     fractions = [float(each) for each in probabilities]
     row = self.agg(

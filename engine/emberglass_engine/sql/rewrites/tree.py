@@ -8,6 +8,7 @@ A function or operator has its lower-case name as `op`. Everything else has an u
     GET                 `x[key]` or `x.key`
     LAMBDA, ALIAS       `detail` is the parameters, or the name
     OVER, MODIFIED      an aggregate (the first argument) with a window, or with FILTER and the like
+    EARLY               a window's key that is computed as a column before the window is
     UDF, STAR, OTHER    anything else; `source` is kept as a template, with `args` in its holes
 """
 
@@ -157,6 +158,11 @@ def when(*conditions_and_values: Any) -> Expr:
     return call("when", *conditions_and_values)
 
 
+def failure(message: Any, kind: T.DataType) -> Expr:
+    """An error for the rows that reach this branch."""
+    return call("raise_error", message).cast(kind)
+
+
 def alias(value: Expr, name: str) -> Expr:
     return Expr("ALIAS", (value,), name)
 
@@ -171,11 +177,13 @@ def element_type(array: Expr) -> T.DataType | None:
 
 def for_each(array: Expr, body: Callable[[Expr], Expr], function: str = "transform") -> Expr:
     # The name depends on the expression alone, so that SELECT and GROUP BY still match afterwards.
-    item = variable(f"item_{sum(1 for _ in array.walk())}_{_depth(array)}", lambda: element_type(array))
+    item = variable(
+        f"item_{sum(1 for _ in array.walk())}_{_variables_in(array)}", lambda: element_type(array)
+    )
     return call(function, array, Expr("LAMBDA", (body(item),), item.detail))
 
 
-def _depth(array: Expr) -> str:
+def _variables_in(array: Expr) -> str:
     return "_".join(sorted({node.detail[0][-12:] for node in array.walk() if node.op == "VARIABLE"}))
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from pyspark.sql import types as T
 
-from emberglass_engine.sql.rewrites import names
+from emberglass_engine.sql.rewrites import names, nans
 from emberglass_engine.sql.rewrites.catalog import catalog
 from emberglass_engine.sql.rewrites.rules import RULES
 from emberglass_engine.sql.rewrites.tree import INT, Expr, alias, element_type
@@ -14,19 +14,26 @@ from emberglass_engine.sql.rewrites.twins import Twins
 FindType = Callable[[], T.DataType | None]
 
 
-def rewrite(node: Expr, variables: Mapping[str, FindType] | None = None) -> Expr:
+def rewrite(node: Expr, variables: Mapping[str, FindType] | None = None, is_grouped: bool = False) -> Expr:
     """The same object comes back if no rule matched."""
-    variables = variables or {}
+    return nans.mended(node, _with_rules_applied(node, variables or {}, is_grouped))
+
+
+def _with_rules_applied(node: Expr, variables: Mapping[str, FindType], is_grouped: bool) -> Expr:
     if node.op == "VARIABLE":
         node.find_type = variables.get(node.detail[0])
         return node
-    args = [arg if arg.op == "LAMBDA" else rewrite(arg, variables) for arg in node.args]
+    args = list(node.args)
+    for index, arg in enumerate(args):
+        if arg.op != "LAMBDA":
+            step = _with_rules_applied if nans.can_wait(node, index, is_grouped) else rewrite
+            args[index] = step(arg, variables, is_grouped)
     for index, arg in enumerate(args):
         if arg.op == "LAMBDA":
             parameters = {
                 name: partial(_parameter_type, node.op, args, place) for place, name in enumerate(arg.detail)
             }
-            args[index] = arg.with_args(rewrite(arg.args[0], {**variables, **parameters}))
+            args[index] = arg.with_args(rewrite(arg.args[0], {**variables, **parameters}, is_grouped))
         elif node.op == "struct" and arg is not node.args[index] and arg.op != "ALIAS":
             was = node.args[index]
             field = was.detail[-1] if was.op == "COLUMN" else was.args[1].value if was.op == "GET" else None
@@ -41,9 +48,9 @@ def rewrite(node: Expr, variables: Mapping[str, FindType] | None = None) -> Expr
     return node
 
 
-def rewrite_root(node: Expr, twins: Twins, is_shown: bool) -> Expr:
+def rewrite_root(node: Expr, twins: Twins, is_shown: bool, is_grouped: bool) -> Expr:
     """Rewrite a whole expression. One that is shown as a column keeps its name."""
-    rewritten = twins.tell_apart(rewrite(node))
+    rewritten = twins.tell_apart(rewrite(node, is_grouped=is_grouped))
     if not is_shown or node.op == "ALIAS" or (rewritten is node and not names.is_misnamed(node)):
         return rewritten
     name = names.column_name(node)

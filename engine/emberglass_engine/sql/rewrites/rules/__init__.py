@@ -9,7 +9,7 @@ __all__ = ["RULES"]
 # A call meets its rules in this order, so its arguments have their types before its own rule sees them.
 _KINDS = (
     *("refusals", "arguments", "casts", "conditions", "arithmetic", "rounding"),
-    *("strings", "regexes", "json", "dates", "collections", "aggregates"),
+    *("strings", "regexes", "json", "dates", "collections", "ordering", "aggregates", "windows"),
 )
 
 for _kind in _KINDS:

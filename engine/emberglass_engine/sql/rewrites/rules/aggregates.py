@@ -1,17 +1,15 @@
-"""Aggregates and windows."""
+"""Aggregates."""
 
-from dataclasses import replace
+import math
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import types as T
 
-from emberglass_engine.sql.rewrites import names
 from emberglass_engine.sql.rewrites.catalog import catalog
 from emberglass_engine.sql.rewrites.coercion import FLOATING
 from emberglass_engine.sql.rewrites.rules.arithmetic import WIDE
 from emberglass_engine.sql.rewrites.rules.casts import convert
 from emberglass_engine.sql.rewrites.rules.table import rule
-from emberglass_engine.sql.rewrites.sort_keys import plannable
 from emberglass_engine.sql.rewrites.tree import (
     DOUBLE,
     INT,
@@ -20,10 +18,12 @@ from emberglass_engine.sql.rewrites.tree import (
     Expr,
     aggregate,
     call,
+    failure,
     for_each,
     is_repeatable,
     lit,
-    variable,
+    null,
+    once,
     when,
     words,
 )
@@ -37,6 +37,11 @@ AGGREGATES = frozenset(
     regr_slope regr_sxx regr_sxy regr_syy skewness some std stddev stddev_pop stddev_samp string_agg sum
     try_avg try_sum var_pop var_samp variance
 """)
+)
+_NO_CORRELATION = (
+    "[DIVIDE_BY_ZERO] corr() is undefined where a column has the same value in every row, as it divides by "
+    "the column's spread. Leave that column or group out, or use "
+    "try_divide(covar_samp(x, y), stddev(x) * stddev(y)), which gives NULL."
 )
 
 
@@ -93,30 +98,6 @@ def top_few(node: Expr, value: Expr, key: Expr, count: Expr) -> Expr | None:
     return found.typed(T.ArrayType(value.type))
 
 
-@rule("max", "min")
-def nan_is_largest(node: Expr, value: Expr) -> Expr | None:
-    """Within groups, Sail passes over a NaN."""
-    if not value.is_a(*FLOATING) or not is_repeatable(value):
-        return None
-    assert value.type is not None
-    nan, is_nan = lit(float("nan")).cast(value.type), call("isnan", value)
-    if node.op == "max":
-        return when(aggregate("bool_or", is_nan), nan, aggregate("max", value)).typed(value.type)
-    least = aggregate("min", when(call("not", is_nan), value))
-    return call("coalesce", least, when(aggregate("count", value) > 0, nan)).typed(value.type)
-
-
-@rule("max", "min")
-def null_fields_first(node: Expr, value: Expr) -> Expr | None:
-    """Sail takes a struct's null field for the largest."""
-    kind = value.type
-    if not isinstance(kind, T.StructType):
-        return None
-    parts = [part for name in kind.names for part in (call("isnotnull", value[name]), value[name])]
-    key = call("named_struct", *(each for at, part in enumerate(parts) for each in (f"part{at}", part)))
-    return aggregate(f"{node.op}_by", value, when(call("isnotnull", value), key)).typed(kind)
-
-
 @rule("collect_set")
 def in_order_of_hashes(node: Expr, value: Expr) -> Expr | None:
     """Sail's order differs from run to run. Spark promises none, but has that of a JVM hash table."""
@@ -145,50 +126,62 @@ def exact_count(node: Expr, value: Expr, _error: Expr | None = None) -> Expr:
     return aggregate("count", value, distinct=True).cast(LONG)
 
 
-@rule("OVER")
-def window_keys(node: Expr, function: Expr, *keys: Expr) -> Expr:
-    return node.with_args(function, *map(plannable, keys))
-
-
-@rule("OVER", "MODIFIED")
-def window(node: Expr, function: Expr, *rest: Expr) -> Expr | None:
-    """A rule may have turned one aggregate into an expression over several, and each needs the window."""
-    if node.op == "OVER" and not node.detail and function.op in {*names.RANKING, "lag", "lead"}:
-        raise AnalysisException(
-            f"[WINDOW_FUNCTION_FRAME_NOT_ORDERED] {function.op}() needs a window with an order, such as "
-            "Window.partitionBy(...).orderBy(...), or OVER (ORDER BY ...) in SQL."
-        )
-    if node.op == "OVER" and function.distinct and not function.stands_in:
-        raise AnalysisException(
-            "[DISTINCT_WINDOW_FUNCTION_UNSUPPORTED] Spark has no DISTINCT over a window. To count different "
-            "values, use size(collect_set(x).over(window))."
-        )
-    if node.op == "OVER" and function.op in ("collect_list", "array_agg"):
-        return call("array_compact", node)
-    if function.op in ("sum", "avg", "mean") and _slides(node) and function.args[0].is_a(*FLOATING):
-        return _added_afresh(node, function, *rest)
-    if function.op in AGGREGATES or not any(part.stands_in for part in function.walk()):
+@rule("max", "min")
+def nan_and_infinity(node: Expr, value: Expr) -> Expr | None:
+    """Within groups, Sail passes over a NaN, and starts from the farthest finite number."""
+    kind = value.type
+    if not isinstance(kind, FLOATING):
         return None
+    if not is_repeatable(value):  # in an array, it is compared as any other value is
+        boxed = once(value, lambda x: when(call("isnotnull", x), call("array", x)))
+        return call("get", aggregate(node.op, boxed), 0).typed(kind)
+    is_nan, missed = call("isnan", value), lit(-math.inf if node.op == "max" else math.inf, kind)
+    # In the order of the values: the infinity that Sail misses is 0 for max and 1 for min, and a NaN is more.
+    is_above = value > missed if node.op == "max" else value.equals(missed)
+    grade = aggregate(node.op, is_above.cast(INT) + is_nan.cast(INT) * 2)
+    number = aggregate(node.op, value if node.op == "max" else when(call("not", is_nan), value))
+    found = when(grade > 1, lit(math.nan, kind), grade.equals(int(node.op == "min")), missed, number)
+    return found.typed(kind)
 
-    def windowed(part: Expr) -> Expr | None:
-        if not part.stands_in:
-            return None
-        return replace(node, args=(replace(part, stands_in=False), *rest), stands_in=node.op == "MODIFIED")
 
-    return function.substitute(windowed)
+def _sums_of_squares(y: Expr, x: Expr) -> list[Expr]:
+    pair = [convert(side, DOUBLE) for side in (y, x)]
+    return [aggregate(name, *pair) for name in ("regr_sxy", "regr_sxx", "regr_syy", "regr_count")]
 
 
-def _slides(window: Expr) -> bool:
-    return window.op == "OVER" and "BETWEEN" in (window.label or "") and "UNBOUNDED" not in str(window.label)
+@rule("corr")
+def correlation(node: Expr, y: Expr, x: Expr) -> Expr | None:
+    """Within groups, Sail subtracts large sums from each other, and may even answer with more than 1."""
+    if node.distinct or not (y.is_a(T.NumericType) and x.is_a(T.NumericType)):
+        return None
+    both, of_x, of_y, count = _sums_of_squares(y, x)
+    spread = call("sqrt", of_x * of_y)
+    constant = failure(_NO_CORRELATION, DOUBLE) if catalog().ansi else null(DOUBLE)
+    return when(count < 2, null(DOUBLE), spread.equals(0.0), constant, both / spread).typed(DOUBLE)
 
 
-def _added_afresh(window: Expr, function: Expr, *keys: Expr) -> Expr:
-    """Sail subtracts the values that leave a window, so a NaN or a huge value spoils all that follow."""
-    value = convert(function.args[0], DOUBLE)
-    values = call("array_compact", window.with_args(call("collect_list", value), *keys))
-    count = window.with_args(call("count", value), *keys)
-    total, item = (variable(name, lambda: DOUBLE) for name in ("total", "item"))
-    added = call("aggregate", values, 0.0, Expr("LAMBDA", (total + item,), ("total", "item")))
-    return when(count > 0, added if function.op == "sum" else added / call("greatest", count, 1)).typed(
-        DOUBLE
-    )
+@rule("regr_r2")
+def share_explained(node: Expr, y: Expr, x: Expr) -> Expr:
+    """Sail mistakes which of the two may be constant."""
+    both, of_x, of_y, _ = _sums_of_squares(y, x)
+    share = both * both / (of_x * of_y)
+    return when(of_x.equals(0.0), null(DOUBLE), of_y.equals(0.0), 1.0, share).typed(DOUBLE)
+
+
+@rule("count")
+def distinct_combinations(node: Expr, first: Expr, second: Expr, *rest: Expr) -> Expr | None:
+    """Sail would keep a struct for each, and run out of memory. One text is small."""
+    if not node.distinct or not all(arg.is_a(T.AtomicType) for arg in node.args):
+        return None
+    key = call("concat", *(part for arg in node.args for part in (_exact_text(arg), ",")))
+    return aggregate("count", key, distinct=True).typed(LONG)
+
+
+def _exact_text(value: Expr) -> Expr:
+    if value.is_a(T.StringType):
+        return once(value, lambda x: call("concat", call("length", x).cast(STRING), ":", x))
+    if value.is_a(T.BinaryType):
+        return call("hex", value)
+    if value.is_a(T.TimestampType):  # an hour repeats when the clocks go back
+        return call("unix_micros", value).cast(STRING)
+    return (value + 0.0 if value.is_a(*FLOATING) else value).cast(STRING)  # -0.0 is 0.0

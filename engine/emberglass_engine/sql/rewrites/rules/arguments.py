@@ -1,10 +1,10 @@
-"""The casts that Spark puts on a function's arguments, and the types of its results."""
+"""The casts that Spark puts on a function's arguments, and the types that it will not take."""
 
 from pyspark.sql import types as T
 
-from emberglass_engine.sql.rewrites.coercion import BITS
+from emberglass_engine.sql.rewrites.coercion import BITS, FLOATING
 from emberglass_engine.sql.rewrites.rules.casts import convert
-from emberglass_engine.sql.rewrites.rules.table import rule
+from emberglass_engine.sql.rewrites.rules.table import mismatch, rule
 from emberglass_engine.sql.rewrites.tree import DOUBLE, INT, LONG, STRING, TIMESTAMP, Expr
 
 # One letter an argument, and the last one repeats: s is text, n a number, i and l whole numbers, t a
@@ -19,8 +19,8 @@ _SIGNATURES = {
     "sssi": "regexp_replace",
     "sii": "conv",
     "n": """avg mean try_avg sum try_sum stddev std stddev_samp stddev_pop variance var_samp var_pop skewness
-        kurtosis corr covar_samp covar_pop median product abs negative isnan log ln log2 log10 log1p exp pow
-        power sqrt sign signum rint""",
+        kurtosis corr regr_r2 covar_samp covar_pop median product abs negative isnan log ln log2 log10 log1p
+        exp pow power sqrt sign signum rint""",
     "n.": "round bround floor ceil ceiling format_number percentile percentile_approx approx_percentile",
     "l.": "from_unixtime",
     "i": "make_date",
@@ -47,3 +47,21 @@ def _as(letter: str, arg: Expr) -> Expr:
     if letter == "t" and arg.is_a(T.DateType, T.StringType):
         return convert(arg, TIMESTAMP)
     return arg
+
+
+@rule("count_if")
+def count_of_a_condition(node: Expr, test: Expr) -> None:
+    if test.is_a(T.NumericType):
+        raise mismatch("count_if takes a condition, such as x > 0, not a number.")
+
+
+@rule("div")
+def whole_division(node: Expr, left: Expr, right: Expr) -> None:
+    if left.is_a(*FLOATING) or right.is_a(*FLOATING):
+        raise mismatch("div takes whole numbers or decimals. For a double, use floor(x / y).")
+
+
+@rule("array_contains")
+def search_for_null(node: Expr, array: Expr, value: Expr) -> None:
+    if value.is_a(T.NullType):
+        raise mismatch("array_contains cannot look for NULL. Use exists(array, x -> x IS NULL).")

@@ -2,14 +2,14 @@
 
 from decimal import Decimal
 
-from pyspark.errors import AnalysisException
+import regex
 from pyspark.sql import types as T
 
 from emberglass_engine.sql.rewrites import java, names
 from emberglass_engine.sql.rewrites.catalog import catalog
 from emberglass_engine.sql.rewrites.coercion import BITS, FLOATING, common_type, is_same
 from emberglass_engine.sql.rewrites.inference import parse_type
-from emberglass_engine.sql.rewrites.rules.table import in_python, rule
+from emberglass_engine.sql.rewrites.rules.table import in_python, mismatch, rule
 from emberglass_engine.sql.rewrites.tree import (
     BOOLEAN,
     DATE,
@@ -30,6 +30,10 @@ from emberglass_engine.sql.rewrites.tree import (
 
 _SECONDS_IN = {0: 86400, 1: 3600, 2: 60, 3: 1}  # by an interval's last field
 _TRUTHS = ("t", "true", "y", "yes", "1", "f", "false", "n", "no", "0")
+_PADDING = r"^[\x00-\x20]+|[\x00-\x20]+$"
+# What Spark passes over in a text and Sail does not: Java's suffix in 1.5d, and a time after a T.
+_NOT_READ_AS_NUMBER = r"([0-9.])[dDfF]\s*$|^\s*[-+](?:n[aA][nN]|N[aA]n|NAN)\s*$"
+_NOT_READ_AS_DATE = rf"(?s)(-[0-9]+-[0-9]+)T.*|{_PADDING}"
 
 
 def convert(value: Expr, to: T.DataType) -> Expr:
@@ -69,21 +73,30 @@ def cast(node: Expr, value: Expr) -> Expr | None:
         return call("from_utc_timestamp", value, call("current_timezone")).cast(to)
     if source == STRING and isinstance(to, T.DecimalType):
         return once(value, lambda x: _decimal_of_text(x, to, or_null or not catalog().ansi)).typed(to)
-    if source == STRING and isinstance(to, T.NumericType) and not catalog().ansi and type(to) not in BITS:
-        return value.cast(to, or_null=True)
+    if source == STRING and isinstance(to, FLOATING) and (or_null or not catalog().ansi):
+        return _without(_NOT_READ_AS_NUMBER, value).cast(to, or_null=True)
+    if source == STRING and to == DATE:
+        return node.with_args(_without(_NOT_READ_AS_DATE, value))
     if source == STRING and to == BOOLEAN and (or_null or not catalog().ansi):
-        return once(
-            value, lambda x: when(call("in", call("lower", call("trim", x)), *_TRUTHS), node.with_args(x))
-        )
+        word = call("lower", _without(f"(){_PADDING}", value)).typed(STRING)
+        return once(word, lambda x: when(call("in", x, *_TRUTHS), node.with_args(x)))
     if isinstance(source, T.NumericType) and to == DATE:
-        raise AnalysisException(
-            f"[DATATYPE_MISMATCH] A {source.simpleString()} cannot be cast to a date. For 20240131, use "
+        raise mismatch(
+            f"A {source.simpleString()} cannot be cast to a date. For 20240131, use "
             "to_date(x.cast('string'), 'yyyyMMdd'); for days since 1970, date_from_unix_date(x)."
         )
     prints_otherwise = isinstance(element_type(value), (*FLOATING, T.ArrayType, T.StructType, T.MapType))
     if isinstance(to, T.ArrayType) and to.elementType == STRING and prints_otherwise:
         return for_each(value, lambda item: convert(item, STRING)).typed(to)
     return None
+
+
+def _without(pattern: str, text: Expr) -> Expr:
+    """Of each match, only the first group stays."""
+    if isinstance(text.value, str):
+        kept = regex.sub(pattern, r"\1", text.value)
+        return text if kept == text.value else lit(kept)
+    return call("regexp_replace", text, pattern, "${1}").typed(STRING)
 
 
 def _decimal_of_double(x: Expr, to: T.DecimalType, or_null: bool) -> Expr:

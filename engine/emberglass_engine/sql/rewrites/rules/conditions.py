@@ -1,5 +1,8 @@
 """Comparisons and choices, whose sides meet in a common type."""
 
+import operator
+from functools import reduce
+
 from pyspark.sql import types as T
 
 from emberglass_engine.sql.rewrites.catalog import catalog
@@ -53,3 +56,28 @@ def null_if_equal(node: Expr, value: Expr, other: Expr) -> Expr | None:
         return None
     kind = value.type
     return once(value, lambda x: when(call("==", *unify(x, other)), lit(None).cast(kind), x)).typed(kind)
+
+
+@rule("likeany", "likeall", "notlikeany", "notlikeall")
+def like_several(node: Expr, text: Expr, *patterns: Expr) -> Expr:
+    def tested(x: Expr) -> Expr:
+        tests = [call("like", x, pattern) for pattern in patterns]
+        tests = [call("not", test) for test in tests] if node.op.startswith("not") else tests
+        return reduce(operator.or_ if node.op.endswith("any") else operator.and_, tests)
+
+    return once(convert(text, STRING), tested).typed(BOOLEAN)
+
+
+@rule("decode")
+def look_up_in_pairs(node: Expr, value: Expr, *pairs: Expr) -> Expr | None:
+    """With one more argument only, it reads bytes as text."""
+    if len(pairs) < 2:
+        return None
+
+    def chosen(x: Expr) -> Expr:
+        args = list(pairs)
+        for at in range(0, len(args) - 1, 2):
+            args[at] = call("<=>", *unify(x, args[at]))
+        return branches(when(*args), *args)
+
+    return once(value, chosen)

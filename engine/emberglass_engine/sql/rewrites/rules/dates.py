@@ -5,7 +5,7 @@ from decimal import Decimal
 import regex
 from pyspark.sql import types as T
 
-from emberglass_engine.sql.rewrites.rules.casts import convert
+from emberglass_engine.sql.rewrites.rules.casts import cast, convert
 from emberglass_engine.sql.rewrites.rules.table import rule
 from emberglass_engine.sql.rewrites.tree import (
     DATE,
@@ -89,6 +89,12 @@ def trunc(node: Expr, day: Expr, unit: Expr) -> Expr | None:
     return null(DATE) if isinstance(unit.value, str) and unit.value.lower() not in _TRUNCATIONS else None
 
 
+@rule("date_trunc")
+def date_trunc(node: Expr, unit: Expr, moment: Expr) -> Expr | None:
+    known = {*_TRUNCATIONS, "day", "dd", "hour", "minute", "second", "millisecond", "microsecond"}
+    return null(TIMESTAMP) if isinstance(unit.value, str) and unit.value.lower() not in known else None
+
+
 @rule("to_timestamp", "timestamp_seconds")
 def seconds_since_1970(node: Expr, value: Expr) -> Expr | None:
     if value.is_a(T.FractionalType):
@@ -123,10 +129,16 @@ def date_part(node: Expr, part: Expr, value: Expr) -> Expr | None:
     return call("weekday", value) + 1 if name in ("dow_iso", "dayofweek_iso") else None
 
 
+@rule("to_date")
+def to_date(node: Expr, value: Expr) -> Expr | None:
+    return convert(value, DATE) if value.type == STRING else None
+
+
 @rule("try_to_date")
 def try_to_date(node: Expr, value: Expr, pattern: Expr | None = None) -> Expr:
     if pattern is None:
-        return value.cast(DATE, or_null=True)
+        tried = value.cast(DATE, or_null=True)
+        return cast(tried, value) or tried
     return call("try_to_timestamp", value, pattern).cast(DATE)
 
 

@@ -28,12 +28,6 @@ def missing_function(node: Expr, *args: Expr) -> None:
     raise needs_real_spark(f"The function {node.op}")
 
 
-@rule("hash", "xxhash64")
-def hash_of_decimal(node: Expr, *args: Expr) -> None:
-    if any(arg.is_a(T.DecimalType) for arg in args):
-        raise needs_real_spark(f"{node.op} of a decimal")
-
-
 @rule("substring", "substr", "left", "right", "overlay", "lpad", "rpad")
 def part_of_bytes(node: Expr, value: Expr, *rest: Expr) -> None:
     if value.is_a(T.BinaryType):

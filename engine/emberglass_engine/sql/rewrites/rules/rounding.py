@@ -12,13 +12,11 @@ from emberglass_engine.sql.rewrites.tree import DOUBLE, FLOAT, Expr, call, lit, 
 _NO_PLACES = lit(0)
 
 
-@rule("round", "bround", "rint")
+@rule("round", "bround")
 def round_half(node: Expr, value: Expr, places: Expr = _NO_PLACES) -> Expr | None:
     digits, to_even, kind = places.value, node.op != "round", value.type
     if type(digits) is not int or kind is None:
         return None
-    if node.op == "rint":
-        kind = DOUBLE
     if isinstance(kind, FLOATING) and abs(digits) <= 15 and (digits or to_even):
         rounded = once(convert(value, DOUBLE), lambda x: _round_double(x, digits, to_even))
         return rounded.cast(FLOAT) if kind == FLOAT else rounded.typed(DOUBLE)
@@ -31,6 +29,16 @@ def round_half(node: Expr, value: Expr, places: Expr = _NO_PLACES) -> Expr | Non
             value = once(value, lambda x: _nudged_to_even(x, digits))
         return call("round", value, digits).cast(T.DecimalType(min(whole + scale, 38), scale))
     return None
+
+
+@rule("rint")
+def nearest_whole(node: Expr, value: Expr) -> Expr:
+    """Unlike bround, it keeps the sign of a zero."""
+
+    def nearest(x: Expr) -> Expr:
+        return when(call("abs", x) > 0.5, _round_double(x, 0, to_even=True), x * 0.0)
+
+    return once(convert(value, DOUBLE), nearest).typed(DOUBLE)
 
 
 def _round_double(x: Expr, digits: int, to_even: bool) -> Expr:

@@ -7,18 +7,47 @@ from emberglass_engine.sql.rewrites import java
 from emberglass_engine.sql.rewrites.coercion import FLOATING
 from emberglass_engine.sql.rewrites.rules.casts import convert
 from emberglass_engine.sql.rewrites.rules.rounding import round_half
-from emberglass_engine.sql.rewrites.rules.table import in_python, rule
-from emberglass_engine.sql.rewrites.tree import INT, STRING, Expr, call, for_each, lit, null, once, when
+from emberglass_engine.sql.rewrites.rules.table import in_python, mismatch, rule
+from emberglass_engine.sql.rewrites.tree import (
+    INT,
+    STRING,
+    Expr,
+    call,
+    failure,
+    for_each,
+    lit,
+    null,
+    once,
+    when,
+)
+
+# The letters that start a word as one letter other than their capital. All come before U+2000.
+_OWN_TITLE = "".join(c for c in map(chr, range(0x2000)) if len(c.title()) == 1 and c.title() != c.upper())
+_THEIR_TITLES = "".join(map(str.title, _OWN_TITLE))
 
 
 @rule("initcap")
 def initcap(node: Expr, text: Expr) -> Expr:
     """Only a space starts a word."""
-    words = call("split", call("lower", text), " ").typed(T.ArrayType(STRING))
-    capitalised = for_each(
-        words, lambda w: call("concat", call("upper", call("left", w, 1)), call("substr", w, 2))
+
+    def capitalised(word: Expr) -> Expr:
+        first = call("left", word, 1)
+        rest = call("substr", call("lower", word), call("length", call("lower", first)) + 1)
+        return call("concat", _title(first), rest)
+
+    words = call("split", text, " ").typed(T.ArrayType(STRING))
+    return call("array_join", for_each(words, capitalised), " ").typed(STRING)
+
+
+def _title(letter: Expr) -> Expr:
+    """At the start of a word, ß is Ss and ǆ is ǅ."""
+    capital = call("upper", letter)
+    rest = call("translate", call("lower", call("substr", capital, 2)), "ιn", "\u0345N")  # noqa: RUF001
+    return when(
+        *(letter < "ß", capital),
+        *(call("contains", _OWN_TITLE, letter), call("translate", letter, _OWN_TITLE, _THEIR_TITLES)),
+        call("concat", call("left", capital, 1), rest),
     )
-    return call("array_join", capitalised, " ").typed(STRING)
 
 
 def _is_natural(number: Expr) -> bool:
@@ -65,6 +94,8 @@ def format_string(node: Expr, template: Expr, *args: Expr) -> Expr | None:
     formats = [(places, letter) for places, letter in found if letter not in "%n"]
     changed = list(args)
     for at, (arg, (places, letter)) in enumerate(zip(args, formats, strict=False)):
+        if arg.is_a(T.DecimalType) and letter in "feEgG":
+            raise mismatch(f"{node.op} cannot print a decimal with %{letter}. Cast it to double first.")
         if arg.is_a(*FLOATING) and letter == "s":
             changed[at] = convert(arg, STRING)
         elif arg.is_a(*FLOATING) and letter == "f":
@@ -122,8 +153,8 @@ def parse_url(node: Expr, url: Expr, *rest: Expr) -> Expr:
     """Java takes no address that has a space or the like in it."""
 
     def parsed(x: Expr) -> Expr:
-        error = call("raise_error", call("concat", "[INVALID_URL] This is not a valid URL: ", x))
-        invalid = null(STRING) if node.op == "try_parse_url" else error.cast(STRING)
+        error = failure(call("concat", "[INVALID_URL] This is not a valid URL: ", x), STRING)
+        invalid = null(STRING) if node.op == "try_parse_url" else error
         return when(call("rlike", x, r'[\s"<>\\^`{|}]'), invalid, node.with_args(x, *rest))
 
     return once(url, parsed).typed(STRING)

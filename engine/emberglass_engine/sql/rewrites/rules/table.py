@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from pyspark.errors import AnalysisException
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.util import PythonEvalType
@@ -49,3 +50,8 @@ def in_python(function: Callable[..., Any], returns: T.DataType, *args: Any) -> 
         catalog().session.client.register_udf(batches, returns, name, PythonEvalType.SQL_SCALAR_ARROW_UDF)
         catalog().helper_functions.add(name)
     return call(name, *args).typed(returns)
+
+
+def mismatch(message: str) -> AnalysisException:
+    """For an argument of a type that Spark does not take."""
+    return AnalysisException(f"[DATATYPE_MISMATCH] {message}")

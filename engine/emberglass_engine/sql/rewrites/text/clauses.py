@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from pyspark.errors import AnalysisException
 from pyspark.sql import types as T
 from sqlglot import exp
 
@@ -21,8 +22,11 @@ def spell_out(scope: "Scope") -> None:
     _inline_windows(scope.select)
     _inline_earlier_aliases(scope)
     _number_group_by_all(scope.select)
-    _unqualify_join_keys(scope.select)
+    _unqualify_join_keys(scope)
     _resolve_having(scope)
+    _check_sort_keys(scope.select)
+    _sort_for_cluster_by(scope.select)
+    _number_order_by_all(scope)
     _number_computed_keys(scope.select)
     _select_sort_keys(scope)
 
@@ -44,6 +48,35 @@ def before(select: Any, lateral: Any) -> Any:
     copy.set("laterals", copy.args["laterals"][: lateral.index])
     copy.meta["place"] = select
     return copy
+
+
+def before_pivot(select: Any, pivot: Any) -> Any:
+    """A SELECT from what a PIVOT is applied to."""
+    source = pivot.parent.copy()
+    source.set("pivots", source.args["pivots"][: pivot.index])
+    unpivoted = exp.Select(from_=exp.From(this=source))
+    unpivoted.meta["place"] = select
+    return unpivoted
+
+
+def lift_computed_sorts(statement: Any) -> None:
+    """The ORDER BY of a UNION or of a query in parentheses gets a SELECT, whose keys are then rewritten."""
+    for query in list(statement.find_all(exp.SetOperation, exp.Subquery)):
+        keys = (
+            [ordered.this for ordered in query.args["order"].expressions] if query.args.get("order") else []
+        )
+        if not all(isinstance(key, exp.Column | exp.Literal) for key in keys):
+            _select_from(query, [exp.Star()])
+
+
+def _select_from(query: Any, shown: list[Any]) -> None:
+    """Put a SELECT around the query, and let it do the sorting and limiting."""
+    outer = exp.Select(expressions=shown)
+    for clause in ("order", "limit", "offset"):
+        if query.args.get(clause):
+            outer.set(clause, query.args[clause].pop())
+    query.replace(outer)
+    outer.set("from_", exp.From(this=exp.Subquery(this=query)))
 
 
 def _own(node: Any, *kinds: type) -> list[Any]:
@@ -147,8 +180,42 @@ def _number_group_by_all(select: Any) -> None:
         select.set("group", exp.Group(expressions=places) if places else None)
 
 
-def _inside_aggregate(column: Any, top: Any) -> bool:
-    return any(each is column for call in _aggregates(top) for each in call.dfs())
+def _sort_for_cluster_by(select: Any) -> None:
+    """DISTRIBUTE BY promises nothing about the rows, and CLUSTER BY an order that a full sort has too."""
+    select.set("distribute", None)
+    if cluster := select.args.get("cluster"):
+        keys = [key.this if isinstance(key, exp.Ordered) else key for key in cluster.expressions]
+        select.set("cluster", None)
+        select.set("order", exp.Order(expressions=[exp.Ordered(this=key, nulls_first=True) for key in keys]))
+
+
+def _check_sort_keys(select: Any) -> None:
+    """Other databases take these two, and Spark does not."""
+    if (order := select.args.get("order")) is None:
+        return
+    if _own(order, exp.Window):
+        raise AnalysisException(
+            "[UNSUPPORTED_EXPR_FOR_OPERATOR] Spark takes no window function in ORDER BY. Select it with a "
+            "name, as in rank() OVER (...) AS place, and ORDER BY that name."
+        )
+    aliases = _aliased(select.expressions)
+    for call in _aggregates(order):
+        for use in _alias_uses(call, aliases):
+            raise AnalysisException(
+                f"[MISSING_ATTRIBUTES] In ORDER BY {generate(call)}, Spark takes {use.name} for the selected "
+                f"column of that name. Write ORDER BY {use.name}, or give that column another name."
+            )
+
+
+def _number_order_by_all(scope: "Scope") -> None:
+    order, items = scope.select.args.get("order"), scope.select.expressions
+    if not order or [generate(key.this).lower() for key in order.expressions] != ["all"]:
+        return
+    (key,) = order.expressions
+    if "all" not in _aliased(items) and not _is_input(scope, key.this):
+        count = sum(len(scope.columns(generate(item))) if item.is_star else 1 for item in items)
+        numbers = map(exp.Literal.number, range(1, count + 1))
+        order.set("expressions", [exp.Ordered(**{**key.args, "this": number}) for number in numbers])
 
 
 def _resolve_having(scope: "Scope") -> None:
@@ -166,14 +233,17 @@ def _sources(select: Any) -> list[Any]:
     return [each.this for each in [select.args.get("from_"), *(select.args.get("joins") or [])] if each]
 
 
-def _unqualify_join_keys(select: Any) -> None:
+def _unqualify_join_keys(scope: "Scope") -> None:
     """After `a JOIN b USING (k)`, Sail knows k but neither a.k nor b.k."""
+    select = scope.select
     joins = select.args.get("joins") or []
-    if len(joins) != 1 or not joins[0].args.get("using"):
+    if len(joins) != 1 or not (joins[0].args.get("using") or joins[0].method == "NATURAL"):
         return
     left, right = (source.alias_or_name.lower() for source in _sources(select))
     kept = {"": (left, right), "LEFT": (left,), "RIGHT": (right,)}.get(joins[0].side, ())
-    keys = {key.name.lower() for key in joins[0].args["using"]}
+    keys = {key.name.lower() for key in joins[0].args.get("using") or []} or set.intersection(
+        *({field.name.lower() for field in scope.columns_of(source)} for source in _sources(select))
+    )
     for column in select.find_all(exp.Column):
         if column.table.lower() in kept and column.name.lower() in keys and column.parent_select is select:
             column.set("table", None)
@@ -194,7 +264,7 @@ def _number_computed_keys(select: Any) -> None:
 
 
 def _select_sort_keys(scope: "Scope") -> None:
-    """Sail sorts by an aggregate or a window only if it is selected, so select it and then drop it."""
+    """Sail sorts by an aggregate only if it is selected, so select it and then drop it."""
     select, order = scope.select, scope.select.args.get("order")
     if order is None:
         return
@@ -203,7 +273,7 @@ def _select_sort_keys(scope: "Scope") -> None:
     has_star = any(item.is_star for item in items)
     missing = []
     for key in [ordered.this for ordered in order.expressions]:
-        is_computed = _aggregates(key) or _own(key, exp.Window)
+        is_computed = _aggregates(key)
         if is_computed and not has_star and generate(key) in selected:
             key.replace(exp.Literal.number(selected.index(generate(key)) + 1))
         elif is_computed:
@@ -217,15 +287,8 @@ def _select_sort_keys(scope: "Scope") -> None:
         if key.is_int or (isinstance(key, exp.Column) and not key.table and key.name.lower() in aliases):
             continue
         for use in _alias_uses(key, aliases):
-            if not _inside_aggregate(use, key):
-                _inline(use, aliases)
+            _inline(use, aliases)
         hidden.append(exp.alias_(ordered.this.copy(), f"sort_key_{len(hidden)}"))
         ordered.set("this", _column(hidden[-1].alias))
-    shown = [verbatim(generate(_column(str(name)))) for name in names]
-    outer = exp.Select(expressions=shown)
-    for clause in ("order", "limit", "offset"):
-        if select.args.get(clause):
-            outer.set(clause, select.args[clause].pop())
     select.set("expressions", [*items, *hidden])
-    select.replace(outer)
-    outer.set("from_", exp.From(this=exp.Subquery(this=select)))
+    _select_from(select, [verbatim(generate(_column(str(name)))) for name in names])

@@ -10,8 +10,9 @@ from sqlglot import exp
 
 from emberglass_engine.sql.rewrites import names
 from emberglass_engine.sql.rewrites.inference import parse_type
-from emberglass_engine.sql.rewrites.text.dialect import generate, parse, tokenize
+from emberglass_engine.sql.rewrites.text.dialect import generate
 from emberglass_engine.sql.rewrites.text.templates import holes_of
+from emberglass_engine.sql.rewrites.text.writing import field_name
 from emberglass_engine.sql.rewrites.tree import BOOLEAN, Expr, alias, call, lit
 
 _CALLS: dict[type, tuple[str, tuple[str, ...]]] = {
@@ -56,7 +57,6 @@ _CONSTANTS = (exp.HexString, exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentU
 @dataclass
 class Reader:
     column: Callable[[tuple[str, ...]], Expr]
-    subquery_type: Callable[[Any], T.DataType | None] = lambda query: None
     parameters: Mapping[str, Expr] = field(default_factory=dict)
 
     def read(self, node: Any) -> Expr:
@@ -181,9 +181,26 @@ class Reader:
         return call("not", call("<=>", self.read(node.this), self.read(node.expression)))
 
     def _in(self, node: Any) -> Expr | None:
-        if not node.expressions or isinstance(node.this, exp.Tuple):
+        return call("in", *map(self.read, [node.this, *node.expressions])) if node.expressions else None
+
+    def _tuple(self, node: Any) -> Expr:
+        parts = tuple(map(self.read, node.expressions))
+        fields = (f"{names.escape(field_name(part, at + 1))}, {{{at}}}" for at, part in enumerate(parts))
+        return Expr("struct", parts, label=f"named_struct({', '.join(fields)})")
+
+    def _like(self, node: Any) -> Expr | None:
+        """`x LIKE ANY (...)`, and with SOME or ALL."""
+        if not isinstance(node.expression, exp.Any | exp.All):
             return None
-        return call("in", self.read(node.this), *map(self.read, node.expressions))
+        listed = node.expression.this
+        patterns = listed.expressions if isinstance(listed, exp.Tuple) else [listed]
+        args = [self.read(each) for each in (node.this, *patterns)]
+        op = f"{'not' * bool(node.args.get('negate'))}like{node.expression.key}"
+        return Expr(
+            op, tuple(call("lower", a) if node.key == "ilike" else a for a in args), label=op + "({0})"
+        )
+
+    _ilike = _like
 
     def _extract(self, node: Any) -> Expr:
         return call("extract", node.name.lower(), self.read(node.expression))
@@ -211,8 +228,12 @@ class Reader:
         return Expr(name, tuple(map(self.read, args)), node.name, distinct=distinct)
 
     def _subquery(self, node: Any) -> Expr:
+        """Its type is noted when the query itself is rewritten."""
         return Expr(
-            "OTHER", source=node, label="scalarsubquery()", find_type=lambda: self.subquery_type(node)
+            "OTHER",
+            source=node,
+            label="scalarsubquery()",
+            find_type=lambda: node.unnest().meta.get("find_type", lambda: None)(),
         )
 
     def _window(self, node: Any) -> Expr:
@@ -252,17 +273,3 @@ def _number(text: str) -> Expr:
     if "e" in text.lower():
         return lit(float(text))
     return lit(int(text) if "." not in text and -(2**63) <= int(text) < 2**63 else Decimal(text))
-
-
-def read_fragment(text: str, column: Callable[[tuple[str, ...]], Expr]) -> Expr:
-    """An expression in a DataFrame program, as in `df.filter("age > 20")`."""
-    tokens = tokenize(f"SELECT {text}")
-    query = parse(tokens, f"SELECT {text}")
-    is_one = (
-        isinstance(query, exp.Select)
-        and len(query.expressions) == 1
-        and len(list(query.iter_expressions())) == 1
-    )
-    if not is_one or query.expressions[0].find(exp.Query):
-        return Expr("OTHER", source=text, find_type=lambda: None)
-    return Reader(column).read(query.expressions[0])

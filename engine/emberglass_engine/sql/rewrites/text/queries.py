@@ -10,9 +10,10 @@ from sqlglot import exp
 from emberglass_engine.sql.rewrites import names, walk
 from emberglass_engine.sql.rewrites.catalog import catalog
 from emberglass_engine.sql.rewrites.coercion import common_type, is_same
-from emberglass_engine.sql.rewrites.inference import look_up
+from emberglass_engine.sql.rewrites.inference import has_field, look_up
 from emberglass_engine.sql.rewrites.messages import quote
 from emberglass_engine.sql.rewrites.rules.casts import convert, unify
+from emberglass_engine.sql.rewrites.rules.ordering import NESTED, sort_key
 from emberglass_engine.sql.rewrites.sort_keys import plannable
 from emberglass_engine.sql.rewrites.text import clauses
 from emberglass_engine.sql.rewrites.text.dialect import generate, verbatim
@@ -22,6 +23,8 @@ from emberglass_engine.sql.rewrites.tree import Expr, alias
 from emberglass_engine.sql.rewrites.twins import Twins
 
 Fields = list[T.StructField]
+# Gives the type of a name that a subquery takes from around it.
+Outer = Callable[[tuple[str, ...]], T.DataType | None] | None
 _QUERIES = (exp.Select, exp.SetOperation, exp.Values)
 
 
@@ -42,7 +45,7 @@ class Queries:
             at = at.parent
         return self._ask(text)
 
-    def rewrite(self, node: Any, outer: "Scope | None" = None) -> None:
+    def rewrite(self, node: Any, outer: Outer = None) -> None:
         """Rewrite the queries in a node, or the node itself if it is one."""
         for query in _nearest_queries(node):
             for table in query.args["with_"].expressions if query.args.get("with_") else ():
@@ -62,7 +65,7 @@ class Queries:
                 if after is not before and before.op != "ALIAS":
                     cell.replace(verbatim(to_sql(after)))
 
-    def _set_operation(self, operation: Any, outer: "Scope | None") -> None:
+    def _set_operation(self, operation: Any, outer: Outer) -> None:
         self.rewrite(operation.this, outer)
         self.rewrite(operation.expression, outer)
         sides = [operation.this, operation.expression]
@@ -101,9 +104,10 @@ def _nearest_queries(node: Any) -> list[Any]:
 class Scope:
     """One SELECT."""
 
-    def __init__(self, queries: Queries, select: Any, outer: "Scope | None") -> None:
+    def __init__(self, queries: Queries, select: Any, outer: Outer) -> None:
         self._queries, self.select, self._outer = queries, select, outer
         self._results: dict[str, Expr] = {}
+        self._selected: list[Expr] = []
         self._twins = Twins()
 
     def rewrite(self) -> None:
@@ -115,7 +119,14 @@ class Scope:
         ]
         for source in filter(None, sources):
             self._queries.rewrite(source.this, self._outer)
+            if isinstance(source.this, exp.Table) and isinstance(source.this.this, exp.Anonymous):
+                for argument in list(source.this.this.expressions):
+                    self._rewrite(argument, Scope(self._queries, exp.Select(), self._outer))
             for pivot in source.this.args.get("pivots") or []:
+                if not pivot.args.get("unpivot"):
+                    unpivoted = Scope(self._queries, clauses.before_pivot(select, pivot), self._outer)
+                    for aggregate in list(pivot.expressions):
+                        self._rewrite(aggregate, unpivoted, is_selected=len(pivot.expressions) > 1)
                 clauses.spell_out_pivot(pivot, select)
         for lateral in select.args.get("laterals") or []:
             self._rewrite(lateral.this, Scope(self._queries, clauses.before(select, lateral), self._outer))
@@ -123,6 +134,7 @@ class Scope:
         for item in list(select.expressions):
             result = self._rewrite(item, self, is_selected=True)
             self._results[item.alias_or_name.lower()] = result
+            self._selected.append(result)
             select.meta["find_type"] = lambda result=result: result.type
         for condition in self._conditions():
             self._rewrite(condition, self)
@@ -162,13 +174,27 @@ class Scope:
     def _rewrite(
         self, node: Any, scope: "Scope", is_selected: bool = False, results_first: bool = False
     ) -> Expr:
-        self._queries.rewrite(node, self)
+        self._queries.rewrite(node, self._type)
         written = scope.reader(results_first).read(node)
-        result = walk.rewrite_root(written, self._twins, is_shown=is_selected)
-        result = plannable(result) if isinstance(node.parent, exp.Ordered) else result
+        result = walk.rewrite_root(written, self._twins, is_selected, bool(self.select.args.get("group")))
+        if isinstance(key := node.parent, exp.Ordered):
+            result = self._nested_result_at(written, key) or result
+            result = plannable(
+                sort_key(result, bool(key.args.get("desc")), bool(key.args.get("nulls_first")))
+            )
         if result is not written:
             node.replace(verbatim(to_sql(result)))
         return result
+
+    def _nested_result_at(self, place: Expr, key: Any) -> Expr | None:
+        """For `ORDER BY 1 NULLS LAST`, where the first column is one that `sort_key` has to see."""
+        if bool(key.args.get("desc")) != bool(key.args.get("nulls_first")) or type(place.value) is not int:
+            return None
+        selected = self._selected[: place.value]
+        if len(selected) != place.value or not selected or any(each.op == "STAR" for each in selected):
+            return None
+        result = selected[-1].args[0] if selected[-1].op == "ALIAS" else selected[-1]
+        return result if result.is_a(*NESTED) else None
 
     def reader(self, results_first: bool = False) -> Reader:
         """Its columns may be the results selected so far, which ORDER BY prefers to those of FROM."""
@@ -183,11 +209,11 @@ class Scope:
 
             def parent() -> Expr | None:
                 whole = look_up(parts[:-1], self.fields) if len(parts) > 1 else None
-                return column(parts[:-1]) if isinstance(whole, T.StructType | T.ArrayType) else None
+                return column(parts[:-1]) if has_field(whole, parts[-1]) else None
 
             return Expr("COLUMN", detail=parts, find_type=find_type, find_parent=parent)
 
-        return Reader(column, _subquery_type, self._queries.parameters)
+        return Reader(column, self._queries.parameters)
 
     def name_of(self, item: Any) -> str | None:
         return names.column_name(self.reader().read(item))
@@ -209,6 +235,9 @@ class Scope:
             f"SELECT {selected} {self._from}", self.select.meta.get("place", self.select)
         )
 
+    def columns_of(self, source: Any) -> Fields:
+        return self._queries.fields(f"SELECT * FROM {generate(source)}", self.select)
+
     @cached_property
     def fields(self) -> Fields:
         return self.columns()
@@ -218,9 +247,4 @@ class Scope:
         found = look_up(parts, self.fields) if len(parts) == 1 or self._outer is None else None
         if found is None and len(parts) > 1:
             found = next((field.dataType for field in self.columns(quote(*parts))), None)
-        return found or (self._outer._type(parts) if self._outer else None)
-
-
-def _subquery_type(subquery: Any) -> T.DataType | None:
-    find_type: Callable[[], T.DataType | None] = subquery.unnest().meta.get("find_type", lambda: None)
-    return find_type()
+        return found or (self._outer(parts) if self._outer else None)

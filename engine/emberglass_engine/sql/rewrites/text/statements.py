@@ -4,14 +4,23 @@ from collections.abc import Sequence
 from typing import Any
 
 import regex
+from pyspark.errors import PySparkException, UnsupportedOperationException
 from pyspark.sql import types as T
 from pyspark.sql.connect import proto
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
+from emberglass_engine.errors import needs_real_spark
 from emberglass_engine.sql.rewrites import messages
 from emberglass_engine.sql.rewrites.catalog import catalog
-from emberglass_engine.sql.rewrites.text.dialect import generate, has_doubled_quote, parse, tokenize
+from emberglass_engine.sql.rewrites.text.clauses import lift_computed_sorts
+from emberglass_engine.sql.rewrites.text.dialect import (
+    generate,
+    has_doubled_quote,
+    parse,
+    tokenize,
+    where_unreadable,
+)
 from emberglass_engine.sql.rewrites.text.queries import Queries
 from emberglass_engine.sql.rewrites.tree import Expr
 
@@ -21,6 +30,7 @@ _DESCRIBE = regex.compile(
     r"(?is)DESC(?:RIBE)?\s+(?!(?:TABLE|FUNCTION|CATALOG|DATABASE|SCHEMA|NAMESPACE|QUERY|SELECT|WITH)\b)"
     r"(?:(EXTENDED|FORMATTED)\s+)?"
 )
+_SYNTAX_ERROR = regex.compile(r"(?s)found .* expected|error in SQL parser")
 _EXPLAIN = regex.compile(r"(?i)EXPLAIN\s+(?:(?:EXTENDED|FORMATTED|CODEGEN|COST|ANALYZE|VERBOSE)\s+)?")
 
 
@@ -59,8 +69,7 @@ def _relation(text: str, sql: Any, references: Sequence[Any]) -> Any:
 
 def _rewritten(text: str, sql: Any, references: Sequence[Any]) -> str:
     def ask(query: str) -> list[T.StructField]:
-        relation = _relation(query, sql, references)
-        return catalog().remember(relation.SerializeToString(), lambda: catalog().fields(relation))
+        return catalog().remembered_fields(_relation(query, sql, references))
 
     def column(parts: tuple[str, ...], plan_id: int | None) -> Expr:
         return Expr("COLUMN", detail=parts)
@@ -79,16 +88,45 @@ def _with_query_rewritten(statement: str, queries: Queries) -> str:
     if explain := _EXPLAIN.match(statement):
         return explain[0] + _with_query_rewritten(statement[explain.end() :], queries)
     tokens = tokenize(statement)
+    _refuse_changes_in_place(tokens[0].text if tokens else "")
     start = _query_start(tokens)
-    query = None if start is None else parse(tokens[start:], statement)
-    if start is None or query is None:
+    if start is None:
+        if statement and not tokens:
+            refuse_if_sail_reads(statement)
         return statement
+    if (query := parse(tokens[start:], statement)) is None:
+        refuse_if_sail_reads(statement[tokens[start].start :])
+        return statement
+    _refuse_changes_in_place(query.key)
     holder, before = exp.Paren(this=query), generate(query)
+    lift_computed_sorts(holder)
     queries.rewrite(holder)
     after = generate(holder.this)
     if after == before and not has_doubled_quote(tokens[start:], statement):
         return statement
     return statement[: tokens[start].start] + after
+
+
+def _refuse_changes_in_place(verb: str) -> None:
+    if verb.upper() in ("UPDATE", "DELETE", "MERGE"):
+        raise UnsupportedOperationException(
+            f"[UNSUPPORTED_FEATURE] Spark's tables and views do not support {verb.upper()}. Make a changed "
+            "copy with a query instead: CASE WHEN changes values, WHERE leaves rows out, and a JOIN merges. "
+            "Changing rows in place needs real Apache Spark with Delta Lake or Iceberg."
+        )
+
+
+def refuse_if_sail_reads(query: str) -> None:
+    """A query that sqlglot cannot read would run with no rewrites. If Sail cannot either, it says why."""
+    try:
+        catalog().session.client.schema_of(proto.Relation(sql=proto.SQL(query=query)))
+    except PySparkException as error:
+        if _SYNTAX_ERROR.search(str(error)):
+            return
+    raise needs_real_spark(
+        f"Emberglass cannot read this SQL{where_unreadable(query)}. Look for a mistake, or put a name that "
+        "is also a keyword in `backticks`. If the SQL is right, it"
+    )
 
 
 def _query_start(tokens: list[Token]) -> int | None:

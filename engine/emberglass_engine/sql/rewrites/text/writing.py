@@ -21,6 +21,7 @@ _FORMATS = {
     "isnotnull": "({0} IS NOT NULL)",
     "between": "({0} BETWEEN {1} AND {2})",
     "GET": "{0}[{1}]",
+    "EARLY": "first_value({0}) OVER (ROWS BETWEEN CURRENT ROW AND CURRENT ROW)",
 }
 _SUFFIXES: dict[type, str] = {
     T.LongType: "L",
@@ -64,7 +65,7 @@ def to_sql(node: Expr) -> str:
     if node.op == "extract":
         return f"extract({node.args[0].value} FROM {args[1]})"
     if node.op == "struct":
-        fields = [(_field_name(arg, place), arg) for place, arg in enumerate(node.args, 1)]
+        fields = [(field_name(arg, place), arg) for place, arg in enumerate(node.args, 1)]
         if any(arg.op == "ALIAS" for arg in node.args):
             pairs = (
                 f"{_string(name)}, {to_sql(arg.args[0] if arg.op == 'ALIAS' else arg)}"
@@ -77,7 +78,7 @@ def to_sql(node: Expr) -> str:
     return f"{name if name.isidentifier() else quote(name)}({'DISTINCT ' * node.distinct}{', '.join(args)})"
 
 
-def _field_name(arg: Expr, place: int) -> str:
+def field_name(arg: Expr, place: int) -> str:
     return str(arg.detail if arg.op == "ALIAS" else arg.detail[-1] if arg.op == "COLUMN" else f"col{place}")
 
 
@@ -102,5 +103,5 @@ def _literal(node: Expr) -> str:
     if isinstance(value, str):
         return _string(value)
     if isinstance(value, float) and not math.isfinite(value):
-        return f"CAST('{value}' AS double)"
+        return f"CAST('{value}' AS {'float' if node.is_a(T.FloatType) else 'double'})"
     return f"{value:f}BD" if isinstance(value, Decimal) else f"{value!r}{_SUFFIXES.get(type(node.type), '')}"
