@@ -57,14 +57,14 @@ def df(spark):
             "WITH RECURSIVE needs real",
         ),
         (
-            "spark.sql('select age from people order by all')",
+            "spark.sql('select (select max(age) from people b where b.age < a.age) from people a').show()",
             errors.UnsupportedOperationException,
-            "ALL needs",
+            "as a join",
         ),
         (
-            "df.filter(\"name like any ('A%', 'B%')\").show()",
+            "spark.sql('select (select name from people b where b.age = a.age) from people a').show()",
             errors.UnsupportedOperationException,
-            "OR x LIKE",
+            "as a join",
         ),
         ("df.select(df.age / 0).show()", errors.ArithmeticException, "try_divide"),
         (
@@ -120,9 +120,9 @@ def test_what_needs_real_spark_says_so_in_one_line(spark, program, what):
 
 
 def test_a_udf_that_cannot_know_its_partition_says_so(spark):
-    spark.udf.register("partition", lambda: TaskContext.get().partitionId(), "int")
+    spark.udf.register("place", lambda: TaskContext.get().partitionId(), "int")
     with pytest.raises(errors.PythonException, match=r"partitionId\(\) in this place needs real"):
-        spark.sql("select partition()").collect()
+        spark.sql("select place()").collect()
 
 
 def test_vectors_work():

@@ -5,7 +5,7 @@ from pyspark import SparkContext
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from emberglass_engine.sql.inspection import peek
+from emberglass_engine.sql.inspection import peek, unpersist
 from emberglass_engine.sql.plan_names import inputs_first
 from emberglass_engine.sql.query_history import query_history
 
@@ -100,6 +100,13 @@ def test_cache_use_is_recorded_and_nothing_runs_twice(spark):
     assert frame.id not in query_history.cached
 
 
+def test_a_cache_of_any_session_is_dropped_by_its_id(spark):
+    frame = spark.newSession().range(3).cache()
+    frame.count()
+    unpersist(max(query_history.cached))
+    assert (frame.is_cached, query_history.cached) == (False, {})
+
+
 def test_a_look_at_the_partitions_leaves_no_trace(spark):
     seen = spark.sparkContext.accumulator(0)
     frame = spark.range(0, 7, 1, 3).select(F.udf(lambda i: seen.add(1) or i, "long")("id").alias("n")).cache()
@@ -124,3 +131,12 @@ def test_explain_uses_the_users_names(spark, capsys):
     assert "Filter: twice > " in text
     assert text.count(" Plan ==") == 4
     assert "#" not in text
+
+
+def test_the_column_of_a_range_keeps_its_name_in_a_join_or_a_union(spark, capsys):
+    spark.range(5).join(spark.range(3), "id").join(spark.range(4), "id").explain(True)
+    text = capsys.readouterr().out
+    assert "Inner Join: id = id" in text
+    assert "column " not in text
+    spark.range(3).union(spark.range(4)).filter("id > 0").explain(True)
+    assert "Filter: id > 0" in capsys.readouterr().out

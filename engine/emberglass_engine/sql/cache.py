@@ -7,9 +7,10 @@ any plan is replaced by a read of the files, which the operating system keeps in
 import itertools
 import threading
 import time
+import weakref
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from pyspark import StorageLevel
 from pyspark.errors import PySparkException
@@ -50,10 +51,13 @@ class Entry:
 
 
 class CacheManager:
+    of_every_session: ClassVar[weakref.WeakSet["CacheManager"]] = weakref.WeakSet()
+
     def __init__(self, session: Any) -> None:
         self._session = session
         self._entries: list[Entry] = []
         self._lock = threading.RLock()
+        self.of_every_session.add(self)
 
     def add(self, frame: Any, level: StorageLevel, name: str | None = None) -> None:
         if self._entry_of(frame) is None and (level.useMemory or level.useDisk):

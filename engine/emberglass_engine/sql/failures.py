@@ -178,8 +178,6 @@ def _name_in(text: str) -> str:
 
 def _missing(match: re.Match[str], scene: _Scene) -> errors.PySparkException:
     name, columns = _name_in(match[1]) or match[1].strip('"'), scene.columns()
-    if name.lower() == "all" and SqlText(scene.sql()).find("order", "by", "all"):
-        return errors.UnsupportedOperationException(str(needs_real_spark("ORDER BY ALL")))
     if name in columns and "." not in name:
         return failure(
             errors.AnalysisException,
@@ -211,7 +209,7 @@ def _no_table(match: re.Match[str], scene: _Scene) -> errors.PySparkException:
 
 
 def _no_function(match: re.Match[str], scene: _Scene) -> errors.PySparkException:
-    name, known = match[1], [name for name in dir(functions) if name.islower() and name[0] != "_"]
+    name, known = match[1], [each for each in dir(functions) if each.islower() and each[0] != "_"]
     if name.lower() in known:
         return errors.UnsupportedOperationException(f"The function {name}() needs real Apache Spark.")
     close = close_to(name, known)
@@ -237,6 +235,13 @@ def _not_grouped(match: re.Match[str], scene: _Scene) -> errors.PySparkException
         "MISSING_AGGREGATION",
         "A column is used that this step no longer has. After grouping, or beside an aggregate, "
         "each column must be one of the grouping keys or inside an aggregate.",
+    )
+
+
+def _cannot_correlate(match: re.Match[str], scene: _Scene) -> errors.PySparkException:
+    return errors.UnsupportedOperationException(
+        "Here a subquery that gives a value for each outer row has to be an aggregate, such as max(), and to "
+        "match those rows by plain equal columns, as in b.key = a.key. Write this one as a join."
     )
 
 
@@ -283,11 +288,8 @@ _TRANSLATIONS: list[tuple[str, Translate]] = [
         ),
     ),
     (
-        r"call to 'bool_or' function: coercion from Utf8",
-        lambda match, scene: errors.UnsupportedOperationException(
-            "any() and bool_or() take a condition, not a text. "
-            "LIKE ANY needs real Apache Spark: write x LIKE 'a%' OR x LIKE 'b%'."
-        ),
+        r"Correlated scalar subquery must be aggregated|No field named \w+\.\w+\..*Valid fields are \w+\.\"#",
+        _cannot_correlate,
     ),
     (r"ambiguous attribute: (.*)", _ambiguous),
     (r"Table or view not found: (.+)", _no_table),

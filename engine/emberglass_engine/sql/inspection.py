@@ -56,7 +56,7 @@ def _pager(start: int, count: int) -> Any:
 
 def unpersist(frame_id: int) -> None:
     """df.unpersist(), for whoever knows only the id of a CachedFrame."""
-    from emberglass_engine.sql.session import SessionBase
+    from emberglass_engine.sql.cache import CacheManager
 
-    if cache := vars(SessionBase.getActiveSession() or object).get("_cache"):
+    for cache in list(CacheManager.of_every_session):
         cache.unpersist(frame_id)

@@ -17,6 +17,7 @@ _COLUMN = re.compile(r"(?:(?:\?table\?|\w+)\.)?#(\d+)(?:@\d+)?")
 _LITERAL = re.compile(
     r"\b(?:U?Int\d+|Float\d+|Boolean|Date32|(?:Large)?Utf8(?:View)?)\((\"[^\"]*\"|[^()]*)\)"
 )
+_PASS_COLUMNS_ON = ("Filter", "SubqueryAlias", "Sort", "Limit", "Union", "Join")
 _STRING = r'"[^"]*"'
 
 
@@ -103,8 +104,8 @@ class Names:
         self._names: dict[str, str] = {}
         results = dict(re.findall(r"#(\d+)@\d+ as (.*?)(?=, #\d+@|\]$)", physical.detail))
         for node in inputs_first(logical):
-            if len(node.inputs) == 1 and _yields_range(node.inputs[0]):
-                for number in _COLUMN.findall(re.sub(r" AS #\d+", "", node.detail))[:1]:
+            if _reads_range(node):
+                for number in _COLUMN.findall(re.sub(r" AS #\d+", "", node.detail)):
                     self._names.setdefault(number, "id")
             for item in split_list(node.detail) if node.name == "Projection" else ():
                 if match := re.fullmatch(r"(.*) AS #(\d+)", item, re.DOTALL):
@@ -155,7 +156,10 @@ class Names:
         return ", ".join(item for item in items if not HIDDEN.fullmatch(item))
 
 
-def _yields_range(node: PlanNode) -> bool:
-    while node.name in ("Filter", "SubqueryAlias", "Sort", "Limit") and node.inputs:
-        node = node.inputs[-1]
-    return node.name == "Range"
+def _reads_range(node: PlanNode) -> bool:
+    """Whether a column that it uses, and that no projection has named, can only be that of a range."""
+    unnamed = [child for child in node.inputs if child.name != "Projection"]
+    return bool(unnamed) and all(
+        child.name == "Range" or (child.name.endswith(_PASS_COLUMNS_ON) and _reads_range(child))
+        for child in unnamed
+    )
