@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from emberglass_engine.api.pickling import DriverOnly, largest_variable, pickle_functions
 from emberglass_engine.lineage.step import Call
 from emberglass_engine.shuffle import result_iterable
-from emberglass_engine.worker import record_text, routines
+from emberglass_engine.worker import record_text
 
 LOOK_PROPERTY = "emberglass.look"  # set on the tasks of a job that must leave no trace
 
@@ -41,7 +41,7 @@ def measuring(functions: Sequence[tuple[Call, Any]]) -> Iterator[Closure]:
 
 def install(pyspark: Any) -> None:
     cloudpickle = pyspark.cloudpickle
-    for module in (routines, record_text, result_iterable):  # what %glom sends
+    for module in (record_text, result_iterable):  # what %glom sends
         cloudpickle.register_pickle_by_value(module)
     cloudpickle.CloudPickler.dispatch_table[pyspark.Accumulator] = _accumulator_reducer()
     pyspark.RDD.__getnewargs__ = _refusal(

@@ -10,7 +10,7 @@ from emberglass_engine import attach
 from emberglass_engine.events import StageInfo
 from emberglass_engine.job_options import inspecting
 from emberglass_engine.scheduler.stage import cut_into_stages
-from emberglass_engine.worker import routines
+from emberglass_engine.worker import record_text
 
 
 class PartitionPage(NamedTuple):
@@ -37,7 +37,7 @@ def peek(
     """The size of each partition and `count` of its records, from a labelled job that leaves no trace."""
     wanted = list(range(rdd.getNumPartitions()) if partitions is None else partitions)
     with inspecting(label), _leaving_no_trace(rdd):
-        pages = rdd.context.runJob(rdd, partial(routines.page, start, count), wanted)
+        pages = rdd.context.runJob(rdd, partial(record_text.page, start, count), wanted)
     return [PartitionPage(partition, *page) for partition, page in zip(wanted, pages, strict=True)]
 
 

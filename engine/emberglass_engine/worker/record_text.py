@@ -1,6 +1,10 @@
-"""A record as short text, whatever its size, and even if its repr fails."""
+"""Records as short text, whatever their size, and even if their repr fails.
+
+This travels by value to real Spark's workers, so it may import only what `apache/pickling.py` sends with it.
+"""
 
 import reprlib
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -40,3 +44,10 @@ def record_text(record: Any) -> str:
     except Exception:
         return f"<{type(record).__name__}>"
     return text if len(text) <= MAX_LENGTH else text[: MAX_LENGTH - 1] + "…"
+
+
+def page(start: int, size: int, records: Iterator[Any]) -> list[tuple[int, tuple[str, ...]]]:
+    """A partition's size, and some of its records."""
+    skipped = sum(1 for _ in islice(records, start))
+    shown = tuple(map(record_text, islice(records, size)))
+    return [(skipped + len(shown) + sum(1 for _ in records), shown)]

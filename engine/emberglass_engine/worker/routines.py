@@ -16,7 +16,6 @@ from emberglass_engine.serializer import batches_of
 from emberglass_engine.shuffle.aggregator import Combine
 from emberglass_engine.worker.blame import blame
 from emberglass_engine.worker.meter import Spy
-from emberglass_engine.worker.record_text import record_text
 
 Records = Iterator[Any]
 _ABSENT: Any = object()
@@ -173,9 +172,3 @@ def moments(records: Records) -> list[Moments]:
 
             extremes += [functools.reduce(pick, batch) for pick in (np.minimum, np.maximum)]
     return [Moments(n, mean, squares, extremes)]
-
-
-def page(start: int, size: int, records: Records) -> list[tuple[int, tuple[str, ...]]]:
-    (skipped,) = count_records(islice(records, start))
-    shown = tuple(map(record_text, islice(records, size)))
-    return [(skipped + len(shown) + count_records(records)[0], shown)]
