@@ -39,6 +39,9 @@ sc.parallelize([row]).toDF().rdd.collect()""",
     "an rdd behind a view": "spark.createDataFrame(pairs).createOrReplaceTempView('v')\nspark.sql('select max(_1) from v')",
     "an rdd behind a global view": "pairs.toDF().createOrReplaceGlobalTempView('g')\n"
     "spark.sql('select max(_1) from global_temp.g')",
+    "NaNs of either sign": "rows = [(-float('nan'),), (1.0,), (float('nan'),), (None,)]\n"
+    "[spark.createDataFrame(data, kind).distinct().orderBy('x') for data in (rows, sc.parallelize(rows))"
+    " for kind in ('x double', 'x float')]",
     "toJSON": "spark.createDataFrame([(1, None, [1.5])], 'a int, b string, c array<double>').toJSON().collect()",
     "foreach": "pairs.toDF().foreach(lambda row: seen.add(row._1))\nseen.value",
     "foreachPartition": "pairs.toDF().foreachPartition(lambda rows: seen.add(10 + len(list(rows))))\nseen.value",

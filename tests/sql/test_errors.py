@@ -66,6 +66,11 @@ def df(spark):
             errors.UnsupportedOperationException,
             "as a join",
         ),
+        (
+            "spark.range(3).selectExpr('corr(id, id * 0)').show()",
+            errors.ArithmeticException,
+            "corr() is undefined",
+        ),
         ("df.select(df.age / 0).show()", errors.ArithmeticException, "try_divide"),
         (
             "df.select(df.name.cast('int')).show()",

@@ -39,7 +39,7 @@ _REGISTRATIONS = {"register_function": "function_name", "register_table_function
 _REGISTRATIONS["register_data_source"] = "name"
 # An INSERT may open with WITH or FROM.
 _CHANGES_A_TABLE = re.compile(
-    r"(insert|with|from|update|delete|merge|load|truncate|alter|drop|refresh|(create or )?replace table) "
+    r"(insert|with|from|load|truncate|alter|drop|refresh|(create or )?replace table) "
 )
 
 

@@ -304,6 +304,7 @@ _TRANSLATIONS: list[tuple[str, Translate]] = [
             "A number does not fit its type. Cast to a wider one first, such as long, double or decimal.",
         ),
     ),
+    (r"\[DIVIDE_BY_ZERO\] ([^\n]+)", _saying(errors.ArithmeticException, "DIVIDE_BY_ZERO", "{}")),
     (
         r"[Dd]ivi(?:de|sion) by zero",
         _saying(

@@ -5,11 +5,13 @@ Columns of plain values, which is most of them, are converted whole and not valu
 
 import datetime
 import decimal
+import math
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.errors import PySparkTypeError
 from pyspark.sql import types
 from pyspark.sql.conversion import ArrowTableToRowsConversion, LocalDataToArrowConversion
@@ -84,7 +86,14 @@ def to_table(rows: Sequence[Any], schema: types.StructType, verify: bool) -> tup
                 spoiled.add(field.name)
         one = types.StructType([field])
         columns.append(LocalDataToArrowConversion.convert(list(zip(values)), one, False).column(0))
-    return pa.Table.from_arrays(columns, schema=target), spoiled
+    return pa.Table.from_arrays(list(map(_with_plain_nans, columns)), schema=target), spoiled
+
+
+def _with_plain_nans(column: Any) -> Any:
+    """The NaN of `inf - inf` has its sign bit set, and Sail would sort it first and group it apart."""
+    if not pa.types.is_floating(column.type):
+        return column
+    return pc.if_else(pc.is_nan(column), pa.scalar(math.nan, column.type), column)
 
 
 def _verify(row: Any, schema: types.StructType) -> None:

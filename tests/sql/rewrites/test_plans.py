@@ -126,6 +126,11 @@ def test_rows_are_not_changed_in_place(spark, people, statement):
         spark.sql(statement)
 
 
+def test_qualify_is_refused_with_another_way(spark, people):
+    with pytest.raises(PySparkNotImplementedError, match="in a subquery"):
+        spark.sql("SELECT name FROM rewritten_people QUALIFY rank() OVER (ORDER BY age) = 1")
+
+
 def test_a_view_of_unreadable_sql_is_refused(spark, people):
     with pytest.raises(PySparkNotImplementedError, match="cannot read this SQL"):
         spark.sql("CREATE TEMP VIEW halved AS SELECT age >>> 1 FROM rewritten_people")

@@ -44,7 +44,8 @@ def can_wait(parent: Expr, place: int, is_grouped: bool) -> bool:
     if parent.op in _SUMS or (parent.op in ("OVER", "MODIFIED") and place == 0):
         return True
     is_carried = parent.op in _OPERATORS or (parent.op in _CARRIERS and place == 0)
-    return not is_grouped and (is_carried or parent.op in _BLIND)
+    may_be_key = is_grouped and parent.args[place].op not in _SUMS
+    return not may_be_key and (is_carried or parent.op in _BLIND)
 
 
 def mended(written: Expr, rewritten: Expr) -> Expr:

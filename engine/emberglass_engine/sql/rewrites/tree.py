@@ -177,9 +177,8 @@ def element_type(array: Expr) -> T.DataType | None:
 
 def for_each(array: Expr, body: Callable[[Expr], Expr], function: str = "transform") -> Expr:
     # The name depends on the expression alone, so that SELECT and GROUP BY still match afterwards.
-    item = variable(
-        f"item_{sum(1 for _ in array.walk())}_{_variables_in(array)}", lambda: element_type(array)
-    )
+    name = f"item_{sum(1 for _ in array.walk())}_{_variables_in(array)}"
+    item = variable(name, lambda: element_type(array))
     return call(function, array, Expr("LAMBDA", (body(item),), item.detail))
 
 

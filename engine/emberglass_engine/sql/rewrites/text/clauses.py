@@ -18,10 +18,13 @@ if TYPE_CHECKING:
 
 
 def spell_out(scope: "Scope") -> None:
+    if scope.select.args.get("qualify"):
+        raise needs_real_spark("QUALIFY (here, select the window in a subquery, and use WHERE outside it)")
     _expand_stars(scope)
     _inline_windows(scope.select)
     _inline_earlier_aliases(scope)
     _number_group_by_all(scope.select)
+    _keep_only_grouping_sets(scope.select)
     _unqualify_join_keys(scope)
     _resolve_having(scope)
     _check_sort_keys(scope.select)
@@ -178,6 +181,12 @@ def _number_group_by_all(select: Any) -> None:
             if _own(item, exp.Column) and not _aggregates(item)
         ]
         select.set("group", exp.Group(expressions=places) if places else None)
+
+
+def _keep_only_grouping_sets(select: Any) -> None:
+    """In `GROUP BY a, b GROUPING SETS ((a), (b))`, with no comma before it, the first list says nothing."""
+    if (group := select.args.get("group")) and (sets := group.args.get("grouping_sets")):
+        select.set("group", exp.Group(expressions=sets))
 
 
 def _sort_for_cluster_by(select: Any) -> None:

@@ -15,16 +15,14 @@ from emberglass_engine.sql.rewrites.tree import words
 
 _BEFORE_A_SIGN = regex.compile(r"[\d.]+[eE]\d+(?=[-+])")
 # Spark reserves few words, so these may name a column, a table or a function.
-_ALSO_NAMES = {
-    TokenType[name]
-    for name in words("""ALTER CREATE DESCRIBE DROP FETCH GLOB GRANT ILIKE LIKE LIMIT LOCK NOTNULL OFFSET PARTITION
-    QUALIFY RETURNING REVOKE RLIKE ROLLBACK UNCACHE WINDOW XOR""")
-}
-_BEFORE_A_NAME = {
-    TokenType[name]
-    for name in words("""SELECT DISTINCT FROM JOIN ON WHERE HAVING GROUP_BY ORDER_BY PARTITION_BY COMMA L_PAREN AND
-    OR CASE WHEN THEN ELSE BETWEEN PLUS DASH STAR SLASH MOD EQ NEQ LT LTE GT GTE DPIPE""")
-}
+_ALSO_NAMES = words("""
+    ALTER CREATE DESCRIBE DROP FETCH GLOB GRANT ILIKE LIKE LIMIT LOCK NOTNULL OFFSET PARTITION QUALIFY
+    RETURNING REVOKE RLIKE ROLLBACK UNCACHE WINDOW XOR
+""")
+_BEFORE_A_NAME = words("""
+    SELECT DISTINCT FROM JOIN ON WHERE HAVING GROUP_BY ORDER_BY PARTITION_BY COMMA L_PAREN AND OR CASE WHEN
+    THEN ELSE BETWEEN PLUS DASH STAR SLASH MOD EQ NEQ LT LTE GT GTE DPIPE
+""")
 _SPECIAL_SYNTAX = ("CAST", "TRY_CAST", "EXTRACT", "TRIM", "SUBSTRING", "SUBSTR", "POSITION", "OVERLAY")
 
 
@@ -89,7 +87,7 @@ def parse(tokens: list[Token], text: str) -> Any:
             spaced = f"{text[tokens[0].start : end]} {text[end:]}"
             return parse(tokenize(spaced), spaced)
     for before, token in pairwise(tokens):
-        if token.token_type in _ALSO_NAMES and before.token_type in _BEFORE_A_NAME:
+        if token.token_type.name in _ALSO_NAMES and before.token_type.name in _BEFORE_A_NAME:
             token.token_type = TokenType.VAR
     try:
         statements = DIALECT.parser().parse(tokens, text)
