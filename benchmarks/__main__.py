@@ -4,9 +4,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import magics, notebook, race, startup
+from benchmarks import commands, magics, notebook, race, startup
 
-OWN_METHOD = {"startup": startup.measure, "notebook": notebook.measure, "magics": magics.measure}
+OWN_METHOD = {
+    "startup": startup.measure,
+    "notebook": notebook.measure,
+    "magics": magics.measure,
+    "commands": commands.measure,
+}
 USUAL = ["startup", "classroom", "large", "frames", "notebook"]
 
 

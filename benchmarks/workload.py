@@ -14,4 +14,4 @@ class Workload(NamedTuple):
     sparkling: bool = False
     frames: bool = False
     repeats: int = 1  # of a short program within one turn, of which the median counts
-    inputs: Callable[[Path], None] | None = None  # writes its files into the working folder
+    inputs: Callable[[Path], object] | None = None  # writes its files into the working folder
