@@ -31,7 +31,6 @@ DOCSTRINGS = {
     # These two want the name Py4JJavaError. Ours are subclasses, named as Spark's are in a SparkSession.
     "RDD.persist": "java_errors.UnsupportedOperationException: Cannot change storage level",
     "Accumulator": "java_errors.PythonException: PySparkRuntimeError: [VALUE_NOT_ACCESSIBLE]",
-    "TaskContext": "taskcontext_as_row",  # in a DataFrame's UDF
 }
 TESTS = {
     "test_multiple_python_java_RDD_conversions": "_to_java_object_rdd",
@@ -62,7 +61,7 @@ def check(outcomes, expected_failures, passes):
 
 
 def test_docstring_examples():
-    check(outcome_of("docstrings"), DOCSTRINGS, passes=130)
+    check(outcome_of("docstrings"), DOCSTRINGS, passes=131)
 
 
 @pytest.mark.slow  # several of them sleep, and one times a job
