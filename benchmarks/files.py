@@ -289,7 +289,7 @@ def workloads() -> Iterator[Workload]:
     for name, (file, program) in (READERS | {name: ("", each) for name, each in WRITERS.items()}).items():
         for n in SIZES:
             inputs = input_writer(file, n) if file else None
-            yield Workload(f"{name} @{n:,}", partial(program, n=n), frames=True, inputs=inputs)
+            yield Workload(f"{name} @{n:,}", partial(program, n=n), frames=True, inputs=inputs)  # type: ignore[call-arg]
 
 
 WORKLOADS = list(workloads())
