@@ -105,4 +105,5 @@ def open_binary(path: str | os.PathLike[str], mode: str = "rb") -> IO[bytes]:
     """Compressed or not, as the suffix says."""
     codec = CODECS.get(os.path.splitext(path)[1])
     opener: Callable[..., IO[bytes]] = import_module(codec).open if codec else open
-    return opener(path, mode)
+    # Python's own default of 9 takes several times as long as Spark's 6, and saves little.
+    return opener(path, mode, compresslevel=6) if codec == "gzip" else opener(path, mode)
