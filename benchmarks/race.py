@@ -5,7 +5,7 @@ import os
 import statistics
 import subprocess
 import sys
-import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -60,11 +60,12 @@ class Contender:
 
     def warm_up(self, workload: Workload) -> None:
         """Memory is sampled in this untimed run, so that sampling slows nobody."""
-        running = threading.Thread(target=self.run, args=[workload])
-        running.start()
-        while running.is_alive():
-            self.peak = max(self.peak, tree_megabytes(self._process.pid))
-            running.join(0.05)
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(self.run, workload)
+            while not running.done():
+                self.peak = max(self.peak, tree_megabytes(self._process.pid))
+                wait([running], 0.05)
+            running.result()
 
     def close(self) -> None:
         self._process.communicate()
