@@ -2,12 +2,15 @@
 
 import math
 import random
+from functools import partial
+from operator import add
 
 import pytest
 
 from emberglass_engine.lineage.fusion import Loop
 from emberglass_engine.lineage.inlining import inline
 from emberglass_engine.lineage.templates import TEMPLATES
+from emberglass_engine.shuffle.aggregator import Combine
 from emberglass_engine.worker.closures import Closures
 from emberglass_engine.worker.diagnosis import diagnose
 
@@ -96,3 +99,27 @@ def test_a_warning_names_the_users_line(sc, capsys):
 
     sc.parallelize([np.float64(1)], 1).map(lambda x: x / 0).collect()
     assert "test_inlining.py:" in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize(
+    "make_pairs",
+    [
+        lambda rdd: rdd.map(lambda x: (x, 1)),
+        lambda rdd: rdd.keyBy(lambda x: x).mapValues(lambda x: 1),
+        lambda rdd: rdd.map(lambda x: (0, (x, 1))).values(),
+    ],
+)
+def test_a_pair_that_was_never_made_is_still_named_in_an_error(sc, make_pairs):
+    assert make_pairs(sc.parallelize("aba", 1)).reduceByKey(add).collect() == [("a", 2), ("b", 1)]
+    with pytest.raises(Exception, match=r"unhashable(?s:.*)\(\['b'\], 1\)"):
+        make_pairs(sc.parallelize(["a", ["b"]], 1)).reduceByKey(add).collect()
+
+
+def test_add_fails_as_if_it_had_been_called():
+    def failure(function):
+        loop = Combine(None, function, function).add({}, Loop([("a", 1), ("a", None)]))
+        return outcome(loop.run)
+
+    assert inline(add, 2)
+    assert failure(add) == failure(partial(add))
+    assert "unsupported operand" in str(failure(add))

@@ -15,12 +15,12 @@ Since the loop has each step's input in a variable, a failure can name the recor
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from types import FrameType, GeneratorType
+from types import FrameType, FunctionType, GeneratorType
 from typing import Any, cast
 
 from emberglass_engine.lineage.inlining import inline, restore_frame, site_of
 from emberglass_engine.lineage.loop_source import FILE, Line, Shape, calls_in, compile_loop
-from emberglass_engine.lineage.templates import COUNT, PAUSE, YIELD, Template
+from emberglass_engine.lineage.templates import PAUSE, STRETCHES, TEMPLATES, YIELD, Template
 from emberglass_engine.worker import state
 from emberglass_engine.worker.blame import blame
 from emberglass_engine.worker.meter import Meter
@@ -49,13 +49,15 @@ class Loop(Iterator[Any]):
 
     def then(self, template: Template, meter: Meter | None = None, **variables: Any) -> Loop:
         self._arguments += [meter, *variables.values()]
-        expressions = []
+        expressions, makes_pairs = [], template.makes_pairs
         # A profile is to list the user's functions.
         for name, arguments in () if state.task and state.task.stage.profile else calls_in(template):
             if found := inline(variables[name], arguments):
                 expressions.append((name, found.expression, len(found.values)))
                 self._arguments += found.values
-        self._shapes.append(Shape(template, tuple(variables), tuple(expressions), meter is not None))
+                makes_pairs |= found.is_pair and template is TEMPLATES["map"]
+        shape = Shape(template, tuple(variables), tuple(expressions), meter is not None, makes_pairs)
+        self._shapes.append(shape)
         self._steps.append((meter, variables))
         self._depth += template.loops
         return self
@@ -69,8 +71,11 @@ class Loop(Iterator[Any]):
 
     def in_stretches(self, sizes: Iterator[int]) -> Iterator[int]:
         """Runs, but pauses after each of these numbers of records, and yields that number."""
-        size = next(sizes)
-        self.then(COUNT).then(PAUSE, sizes=sizes, size=size, until=float(size)).run()
+        if all(shape.template.keeps_count for shape in self._shapes):
+            self.then(STRETCHES, sizes=sizes).run()
+        else:
+            size = next(sizes)
+            self.then(PAUSE, sizes=sizes, size=size, until=float(size)).run()
         return iter(self)
 
     def __iter__(self) -> Iterator[Any]:
@@ -95,9 +100,14 @@ class Loop(Iterator[Any]):
         line = self._lines.get(error.__traceback__.tb_lineno)
         if line and (kind := self._shapes[line.step].template.kind):
             meter, own = self._steps[line.step]
-            if line.inlined:
-                restore_frame(error.__traceback__, own[line.inlined])
-            blame(error, meter.step if meter else None, variables[line.record], own.get("f"), kind)
+            if function := self._inlined_at(line):
+                restore_frame(error.__traceback__, function)
+            blame(error, meter.step if meter else None, eval(line.record, {}, variables), own.get("f"), kind)
+
+    def _inlined_at(self, line: Line) -> FunctionType | None:
+        """The function whose frame is missing. A built-in never had one."""
+        function = self._steps[line.step][1][line.inlined] if line.inlined else None
+        return function if isinstance(function, FunctionType) else None
 
 
 def inlined_site(frame: FrameType) -> tuple[str, int] | None:
@@ -106,4 +116,4 @@ def inlined_site(frame: FrameType) -> tuple[str, int] | None:
         return None
     loop: Loop = frame.f_locals["this"]
     line = loop._lines.get(frame.f_lineno)
-    return site_of(loop._steps[line.step][1][line.inlined]) if line and line.inlined else None
+    return site_of(inlined) if line and (inlined := loop._inlined_at(line)) else None

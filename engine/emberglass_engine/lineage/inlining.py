@@ -7,6 +7,7 @@ function costs more than all that it does. Anything not understood here is simpl
 import builtins
 import dis
 import math
+import operator
 import sys
 from collections.abc import Callable
 from functools import lru_cache
@@ -43,10 +44,12 @@ Fetch = Callable[[FunctionType], Any]
 class Inlined(NamedTuple):
     expression: str  # its fields are the arguments, and then the values
     values: tuple[Any, ...]
+    is_pair: bool = False
 
 
 class _Body(NamedTuple):
     expression: str
+    is_pair: bool
     values: tuple[Fetch, ...]
     callees: tuple[Fetch, ...]
 
@@ -56,6 +59,8 @@ class _TooComplex(Exception):
 
 
 def inline(function: Any, arguments: int) -> Inlined | None:
+    if function is operator.add and arguments == 2:
+        return Inlined("({0} + {1})", ())
     if not _KNOWN_PYTHON or type(function) is not FunctionType:
         return None
     code, defaults = function.__code__, function.__defaults__ or ()
@@ -69,7 +74,7 @@ def inline(function: Any, arguments: int) -> Inlined | None:
         return None  # a name has no value, and the call will say so
     if not all(_is_blind(fetch(function)) for fetch in body.callees):
         return None
-    return Inlined(body.expression, (*defaults[len(defaults) - missing :], *values))
+    return Inlined(body.expression, (*defaults[len(defaults) - missing :], *values), body.is_pair)
 
 
 def _is_blind(callee: Any) -> bool:
@@ -93,7 +98,8 @@ def _read(code: CodeType, global_names: frozenset[str]) -> _Body | None:
             reader.run(instruction)
     except _TooComplex:
         return None
-    return _Body(reader.stack.pop(), tuple(reader.values), tuple(reader.callees))
+    is_pair = [(each.opname, each.arg) for each in instructions[-2:-1]] == [("BUILD_TUPLE", 2)]
+    return _Body(reader.stack.pop(), is_pair, tuple(reader.values), tuple(reader.callees))
 
 
 def _instructions(code: CodeType) -> list[dis.Instruction]:
@@ -130,8 +136,8 @@ class _Reader:
         elif instruction.argrepr == "[]" and name == "BINARY_OP":
             self._apply(_OPERATIONS["BINARY_SUBSCR"])
         elif name in _OPERATIONS and not instruction.argrepr.startswith("bool("):
-            operator = argument if isinstance(argument, str) else instruction.argrepr
-            self._apply(_OPERATIONS[name].replace("OP", operator))
+            sign = argument if isinstance(argument, str) else instruction.argrepr
+            self._apply(_OPERATIONS[name].replace("OP", sign))
         elif name != "RETURN_VALUE":
             raise _TooComplex
 

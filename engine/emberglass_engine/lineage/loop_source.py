@@ -6,9 +6,10 @@ from functools import cache, lru_cache
 from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
-from emberglass_engine.lineage.templates import Template
+from emberglass_engine.lineage.templates import STRETCHES, Template
 
 FILE = "<pipeline>"
+_ITEM_OF_PAIR = re.compile(r"\((k\d+), (v\d+)\)\[([01])\]")
 _CALL = re.compile(r"\{(\w+)\}\(([^()]*)\)")
 
 
@@ -19,13 +20,14 @@ class Shape(NamedTuple):
     variables: tuple[str, ...]
     expressions: tuple[tuple[str, str, int], ...]  # of inlined functions: variable, text, number of values
     metered: bool
+    makes_pairs: bool
 
 
 class Line(NamedTuple):
     """What a line of the loop does."""
 
     step: int
-    record: str  # the variable that has the step's input
+    record: str  # the step's input, as an expression
     inlined: str | None  # the function whose body is on it
 
 
@@ -48,13 +50,15 @@ class _Writer:
         self.source.append(f"{indent}for x0 in {records}:")
         indent, record, counter = indent + " ", "x0", None
         for i, shape in enumerate(self._shapes):
-            names = {"x": record, "y": f"x{i + 1}", "n": counter, **_own_names(shape, i)}
+            # A pair that is at once taken apart need not be made.
+            made = f"(k{i}, v{i})" if not watched and self._pair_is_opened(i) else f"x{i + 1}"
+            names = {"x": record, "y": made, "n": counter, **_own_names(shape, i)}
             for line in shape.template.code.strip().splitlines():
                 code, inlined = _with_bodies(line, shape, i)
-                self.source.append(indent + code.format_map(names))
+                self.source.append(indent + _ITEM_OF_PAIR.sub(_item, code.format_map(names)))
                 self.lines[len(self.source)] = Line(i, record, inlined)
             indent += " " * shape.template.loops
-            record = f"x{i + 1}" if "{y}" in shape.template.code else record
+            record = made if "{y}" in shape.template.code else record
             if not shape.template.keeps_count:
                 if shape.template.code or not counter:
                     counter = f"n{i}"
@@ -63,6 +67,22 @@ class _Writer:
                 self.counters[i] = counter
             if watched and shape.metered:
                 self.source.append(f"{indent}if m{i}.open: m{i}.see({record})")
+
+    def _pair_is_opened(self, i: int) -> bool:
+        later = (shape.template for shape in self._shapes[i + 1 :] if shape.template.code)
+        return self._shapes[i].makes_pairs and any(each.needs_pairs for each in islice(later, 1))
+
+    def write_stretches(self, watched: bool) -> None:
+        """A loop over one stretch of the records after another."""
+        pauses = self._shapes[-1].template is STRETCHES
+        self.source.append("  for first in records:")
+        self.source.append(f"   size = next(sizes_{len(self._shapes) - 1})" if pauses else "   size = 1024")
+        self.write_loop("   ", "chain((first,), islice(records, size - 1))", watched)
+        self.source += ["   yield size"] * pauses
+
+
+def _item(of_pair: re.Match[str]) -> str:
+    return of_pair[1 + int(of_pair[3])]
 
 
 def _own_names(shape: Shape, i: int) -> dict[str, str]:
@@ -96,10 +116,12 @@ def compile_loop(shapes: tuple[Shape, ...], capturing: bool) -> tuple[Callable[.
     source += [*(f" n{i} = 0.0" for i, shape in enumerate(shapes) if not shape.template.keeps_count), " try:"]
     if capturing:
         # Records are watched a stretch at a time, until every step has captured enough.
-        source.append("  for first in records:")
-        writer.write_loop("   ", "chain((first,), islice(records, 1024))", watched=True)
+        writer.write_stretches(watched=True)
         source.append(f"   if not ({' or '.join(f'm{i}.open' for i in metered)}): break")
-    writer.write_loop("  ", "records", watched=False)
+    if shapes[-1].template is STRETCHES:
+        writer.write_stretches(watched=False)
+    else:
+        writer.write_loop("  ", "records", watched=False)
     source += [f"  m{i}.ended = True" for i in metered]
     source.append(
         "  return " + shapes[-1].template.result.format_map(_own_names(shapes[-1], len(shapes) - 1))

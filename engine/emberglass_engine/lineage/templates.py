@@ -13,7 +13,8 @@ class Template(NamedTuple):
     kind: str  # for the advice after a failure
     code: str
     keeps_count: bool = True
-    needs_pairs: bool = False
+    needs_pairs: bool = False  # and only takes them apart
+    makes_pairs: bool = False
     prepared: bool = False  # whether its variables, in place of {f}, come from a function of the partition
     result: str = "None"  # what a loop that ends with this step returns
 
@@ -52,11 +53,11 @@ TEMPLATES = {
         Template("map", "{y} = {f}({x})"),
         Template("filter", "if not {f}({x}): continue", keeps_count=False),
         Template("flatMap", _FLAT_MAP, keeps_count=False),
-        Template("keyBy", "{y} = {f}({x}), {x}"),
+        Template("keyBy", "{y} = {f}({x}), {x}", makes_pairs=True),
         Template("asKey", "{y} = {x}, None"),
         Template("keys", "{y} = {x}[0]", needs_pairs=True),
         Template("values", "{y} = {x}[1]", needs_pairs=True),
-        Template("mapValues", _MAP_VALUES, needs_pairs=True),
+        Template("mapValues", _MAP_VALUES, needs_pairs=True, makes_pairs=True),
         Template("flatMapValues", _FLAT_MAP_VALUES, keeps_count=False, needs_pairs=True),
         Template("sample", _SAMPLE, keeps_count=False, prepared=True),
         Template("sampleByKey", _SAMPLE_BY_KEY, keeps_count=False, needs_pairs=True, prepared=True),
@@ -76,3 +77,5 @@ if {n} >= {until}:
     {size} = next({sizes})
     {until} += {size}""",
 )
+# Does the same with no counting, by cutting up the source. So each step must give one record for each.
+STRETCHES = Template("", "# by stretches of the source")
