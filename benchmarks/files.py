@@ -21,7 +21,7 @@ Input = Callable[[Path, int], object]
 
 HEADER = "id,shop,day,price,units"
 SCHEMA = "id int, shop string, day date, price double, units int"
-ORDER_CELLS = "id, user.name, user.tags, items.sku, items.price"
+ORDER_CELLS = "id, user.name, xxhash64(user.tags, items.sku, items.price)"  # our hash() takes no array
 WIDTH = 500
 
 

@@ -8,10 +8,11 @@ import pyarrow as pa
 import pytest
 
 from emberglass_engine.sql.files import json_arrow
+from emberglass_engine.sql.files.blocks import line_blocks
 from emberglass_engine.sql.files.csv_tokens import Dialect
 from emberglass_engine.sql.files.json_format import JsonFormat
 from emberglass_engine.sql.files.options import Options
-from emberglass_engine.sql.files.splits import Split, line_blocks, plan_partitions
+from emberglass_engine.sql.files.splits import Split, plan_partitions
 
 DIALECTS = [
     Dialect(),
@@ -78,8 +79,8 @@ def test_every_line_is_read_once_whatever_the_splits_and_blocks(tmp_path, seed):
     draw = random.Random(seed)
     text = "".join(draw.choices(["a", "é", "\n", "\r\n", "\r"], k=60)) + "z"
     partitions = plan_partitions([saved(tmp_path, text)], True, 2, draw.randint(1, 20))
-    blocks = [block for [split] in partitions for block in line_blocks(split, size=draw.randint(1, 9))]
-    assert [line for block in blocks for line in block.to_pylist()] == re.split("\r\n|\r|\n", text)
+    blocks = [block for partition in partitions for block in line_blocks(partition, size=draw.randint(1, 9))]
+    assert [line for block in blocks for line in block.texts.to_pylist()] == re.split("\r\n|\r|\n", text)
 
 
 @pytest.mark.parametrize("size", range(2, 12))
@@ -106,7 +107,9 @@ JSON_SCHEMAS = [
 def read_json(split, options=(), schema=None):
     format = JsonFormat.of(Options("", dict(options), {}), "UTC")
     schema = schema or format.infer([[split]], map)
-    return schema, [row for batch in format.read(split, schema, schema.names) for row in batch.to_pylist()]
+    return schema, [
+        row for batch, _ in format.read([split], schema, schema.names) for row in batch.to_pylist()
+    ]
 
 
 @pytest.mark.parametrize("seed", range(100))

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 from pyspark.errors import AnalysisException
 
-from emberglass_engine.sql.files.formats import Format, Mapper
+from emberglass_engine.sql.files.formats import Batches, Format, Mapper
 from emberglass_engine.sql.files.options import Options
 from emberglass_engine.sql.files.splits import Partition, Split
 from emberglass_engine.sql.files.time_parsing import TIMESTAMP, WALL_CLOCK
@@ -67,20 +68,10 @@ class ParquetFormat(Format):
     def check(self, schema: pa.Schema) -> None:
         """Every type can be stored."""
 
-    def read(self, split: Split, schema: pa.Schema, needed: Collection[str]) -> Iterator[pa.RecordBatch]:
-        for batch in self._batches(split):
-            held = {
-                name.lower(): column for name, column in zip(batch.schema.names, batch.columns, strict=True)
-            }
-            columns = [held.get(field.name.lower(), pa.nulls(len(batch))) for field in schema]
-            # A cast is unsafe only so that nanoseconds may be cut to microseconds.
-            yield pa.record_batch(
-                [
-                    column.cast(field.type, safe=not pa.types.is_timestamp(field.type))
-                    for column, field in zip(columns, schema, strict=True)
-                ],
-                schema=schema,
-            )
+    def read(self, partition: Partition, schema: pa.Schema, needed: Collection[str]) -> Batches:
+        for owner, split in enumerate(partition):
+            for batch in self._batches(split):
+                yield _conformed(batch, schema), np.full(len(batch), owner)
 
     def _schema(self, split: Split) -> pa.Schema:
         with pyarrow.parquet.ParquetFile(split.path) as file:
@@ -105,3 +96,17 @@ class OrcFormat(ParquetFormat):
 
         file = pyarrow.orc.ORCFile(str(split.path))
         yield from map(file.read_stripe, range(file.nstripes))
+
+
+def _conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    if batch.schema == schema:
+        return batch
+    held = dict(zip(map(str.lower, batch.schema.names), batch.columns, strict=True))
+    # A cast is unsafe only so that nanoseconds may be cut to microseconds.
+    columns = [
+        held[field.name.lower()].cast(field.type, safe=not pa.types.is_timestamp(field.type))
+        if field.name.lower() in held
+        else pa.nulls(len(batch), field.type)
+        for field in schema
+    ]
+    return pa.record_batch(columns, schema=schema)

@@ -11,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.errors import IllegalArgumentException
 
+from emberglass_engine.sql.files.blocks import BLOCK_BYTES, Block, array_blocks, line_blocks
 from emberglass_engine.sql.files.cells import BLANKS, blank_out
 from emberglass_engine.sql.files.csv_tokens import Dialect
 from emberglass_engine.sql.files.csv_types import CellTypes
-from emberglass_engine.sql.files.formats import Format, Mapper, unsupported_column
+from emberglass_engine.sql.files.formats import Batches, Format, Mapper, unsupported_column
 from emberglass_engine.sql.files.malformed import Malformed
 from emberglass_engine.sql.files.options import Options
-from emberglass_engine.sql.files.splits import BLOCK_BYTES, Partition, Split, gathered, line_blocks
+from emberglass_engine.sql.files.splits import Partition, Split
 
 
 def check_csv_schema(schema: pa.Schema) -> None:
@@ -84,11 +85,11 @@ class CsvFormat(Format):
         kinds = [pa.string() if pa.types.is_null(kind) else kind for kind in kinds]
         return pa.schema(zip(names, kinds, strict=True))
 
-    def read(self, split: Split, schema: pa.Schema, needed: Collection[str]) -> Iterator[pa.RecordBatch]:
+    def read(self, partition: Partition, schema: pa.Schema, needed: Collection[str]) -> Batches:
         fields = self.malformed.data_fields(schema)
         every_field = all(field.name in needed for field in fields)
-        for records in self._data_records(split, self.rdd_header, [field.name for field in fields]):
-            texts, ragged = self.texts(records, max(len(fields), 1))
+        for records in self._data_records(partition, self.rdd_header, [field.name for field in fields]):
+            texts, ragged = self.texts(records.texts, max(len(fields), 1))
             bad = ragged & every_field
             columns = []
             for field, column in zip(fields, texts, strict=False):
@@ -98,21 +99,27 @@ class CsvFormat(Format):
                 columns.append(values := self.types.convert(column, field.type))
                 if values.null_count > column.null_count and not pa.types.is_null(field.type):
                     bad |= np.asarray(pc.and_(values.is_null(), column.is_valid()))
-            yield self.malformed.apply(split, schema, columns, records, bad)
+            yield self.malformed.apply(partition, schema, columns, records, bad)
 
     def first_record(self, splits: Iterable[Split]) -> str | None:
-        return next((block[0].as_py() for split in splits for block in self.records(split, 1 << 16)), None)
+        blocks = (block for split in splits for block in self.records([split], 1 << 16))
+        return next((block.texts[0].as_py() for block in blocks), None)
 
-    def records(self, split: Split, size: int = BLOCK_BYTES) -> Iterator[pa.Array]:
-        """Blocks of records, without comments and blank lines."""
-        whole_file = self.multiline and not split.from_rdd
-        source = self.dialect.multiline_records if whole_file else line_blocks
-        for block in source(split, self.encoding, self.line_end, size):
-            skipped = pc.equal(block if whole_file else pc.ascii_ltrim(block, BLANKS), "")
+    def records(self, partition: Partition, size: int = BLOCK_BYTES) -> Iterator[Block]:
+        """Without comments and blank lines."""
+        if whole_files := self.multiline and not partition[0].from_rdd:
+            read = partial(
+                self.dialect.multiline_records, encoding=self.encoding, line_end=self.line_end, size=size
+            )
+            blocks = array_blocks(partition, read, size)
+        else:
+            blocks = line_blocks(partition, self.encoding, self.line_end, size)
+        for block in blocks:
+            skipped = pc.equal(block.texts if whole_files else pc.ascii_ltrim(block.texts, BLANKS), "")
             if self.dialect.comment:
-                skipped = pc.or_(skipped, pc.starts_with(block, self.dialect.comment))
+                skipped = pc.or_(skipped, pc.starts_with(block.texts, self.dialect.comment))
             if skipped.false_count:
-                yield block.filter(pc.invert(skipped)) if skipped.true_count else block
+                yield block.without(skipped)
 
     def texts(self, records: pa.Array, width: int) -> tuple[list[pa.Array], np.typing.NDArray[np.bool_]]:
         """As `Dialect.columns`, with nullValue and emptyValue applied."""
@@ -128,24 +135,29 @@ class CsvFormat(Format):
             columns[index] = blank_out(column, pc.equal(column, self.null_value))
         return columns, ragged
 
-    def _data_records(self, split: Split, header: str | None, names: list[str] | None) -> Iterator[pa.Array]:
+    def _data_records(
+        self, partition: Partition, header: str | None, names: list[str] | None
+    ) -> Iterator[Block]:
         """Without a file's first record if that is a header, or, given the `header`, any copy of it."""
-        at_header = self.header and split.start == 0 and header is None
-        for block in self.records(split):
-            if at_header:
-                self._compare_header(block[0].as_py(), names, split)
-                block, at_header = block[1:], False
-            elif header is not None and (copies := pc.equal(block, header)).true_count:
-                self._compare_header(header, names, split)
-                block = block.filter(pc.invert(copies))
-            if len(block):
-                yield block
+        has_header = np.array([self.header and split.start == 0 for split in partition])
+        last_owner = -1
+        for block in self.records(partition):
+            if header is None:
+                headers = (np.diff(block.owners, prepend=last_owner) != 0) & has_header[block.owners]
+                last_owner = block.owners[-1]
+            else:
+                headers = np.asarray(pc.equal(block.texts, header))
+            if self.check_header and names is not None:
+                for at in np.flatnonzero(headers):
+                    self._compare_header(block.texts[at].as_py(), names, partition[block.owners[at]])
+            if not headers.all():
+                yield block.without(headers)
 
     def _infer_partition(self, first: str, width: int, partition: Partition) -> list[pa.DataType]:
         kinds = [pa.null()] * width
         header = first if self.header and not self.multiline else None
-        for records in gathered(b for split in partition for b in self._data_records(split, header, None)):
-            for index, column in enumerate(self.texts(records, width)[0]):
+        for records in self._data_records(partition, header, None):
+            for index, column in enumerate(self.texts(records.texts, width)[0]):
                 if kinds[index] != pa.string():
                     filled = blank_out(column, pc.equal(column, "")) if self.null_value else column
                     kinds[index] = self.types.widen(kinds[index], filled)
@@ -166,11 +178,10 @@ class CsvFormat(Format):
             for index, field in enumerate(fields)
         ]
 
-    def _compare_header(self, record: str, names: list[str] | None, split: Split) -> None:
-        if self.check_header and names is not None:
-            found = [field or "" for field in self.dialect.fields(record)]
-            if [name.lower() for name in found] != [name.lower() for name in names]:
-                raise ValueError(
-                    f"The header of {split.path.name} is {found}, but the schema has {names}, and "
-                    "enforceSchema is false."
-                )
+    def _compare_header(self, record: str, names: list[str], split: Split) -> None:
+        found = [field or "" for field in self.dialect.fields(record)]
+        if [name.lower() for name in found] != [name.lower() for name in names]:
+            raise ValueError(
+                f"The header of {split.path.name} is {found}, but the schema has {names}, and "
+                "enforceSchema is false."
+            )

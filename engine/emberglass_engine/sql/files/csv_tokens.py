@@ -19,9 +19,10 @@ import pyarrow.csv
 from numpy.typing import NDArray
 from pyspark.errors import IllegalArgumentException
 
+from emberglass_engine.sql.files.blocks import BLOCK_BYTES, BOM, joined
 from emberglass_engine.sql.files.cells import BLANKS, blank_out
 from emberglass_engine.sql.files.options import Options
-from emberglass_engine.sql.files.splits import BLOCK_BYTES, BOM, Split, joined, split_lines
+from emberglass_engine.sql.files.splits import Split
 from emberglass_engine.storage.paths import open_binary
 
 _SPELLED = {"t": "\t", "r": "\r", "b": "\b", "f": "\f", '"': '"', "'": "'", "\\": "\\", "u0000": "\0"}
@@ -111,7 +112,7 @@ class Dialect:
     def _whole_records(self, text: str) -> tuple[pa.Array, str]:
         """The records that end in the text, and what is left over."""
         cut = text.rfind("\n") + 1
-        lines = split_lines(pa.array([text[:cut]]), "\n")
+        lines = pc.split_pattern(pa.array([text[:cut]]), "\n").flatten()[:-1]
         if not self.quote or self.quote not in text:
             return lines, text[cut:]
         # A guess: a record ends after an even number of quotes. It holds if every record is then plain.

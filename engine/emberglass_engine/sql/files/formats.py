@@ -9,12 +9,13 @@ import pyarrow as pa
 from pyspark.errors import AnalysisException
 from pyspark.sql.pandas.types import from_arrow_type
 
+from emberglass_engine.sql.files.blocks import Owners, file_blocks, line_blocks
 from emberglass_engine.sql.files.options import Options
-from emberglass_engine.sql.files.splits import Partition, Split, decoded, line_blocks
-from emberglass_engine.storage.paths import open_binary
+from emberglass_engine.sql.files.splits import Partition
 
 # Applies a function to each partition, side by side, and gives the results in order.
 Mapper = Callable[[Callable[[Partition], Any], Sequence[Partition]], Iterable[Any]]
+Batches = Iterator[tuple[pa.RecordBatch, Owners]]
 
 
 class Format(ABC):
@@ -26,7 +27,7 @@ class Format(ABC):
     def infer(self, partitions: Sequence[Partition], mapper: Mapper) -> pa.Schema: ...
 
     @abstractmethod
-    def read(self, split: Split, schema: pa.Schema, needed: Collection[str]) -> Iterator[pa.RecordBatch]:
+    def read(self, partition: Partition, schema: pa.Schema, needed: Collection[str]) -> Batches:
         """Columns that are not `needed` may be left null, and their cells cannot make a record malformed."""
 
     @abstractmethod
@@ -71,10 +72,7 @@ class TextFormat(Format):
     def check(self, schema: pa.Schema) -> None:
         check_text_schema(schema)
 
-    def read(self, split: Split, schema: pa.Schema, needed: Collection[str]) -> Iterator[pa.RecordBatch]:
-        if self.whole:
-            with open_binary(split.path) as file:
-                yield pa.record_batch([decoded(pa.array([file.read()]))], schema=schema)
-        else:
-            for lines in line_blocks(split, separator=self.line_end):
-                yield pa.record_batch([lines], schema=schema)
+    def read(self, partition: Partition, schema: pa.Schema, needed: Collection[str]) -> Batches:
+        whole_files = (block.decoded() for block in file_blocks(partition))
+        for block in whole_files if self.whole else line_blocks(partition, separator=self.line_end):
+            yield pa.record_batch([block.texts], schema=schema), block.owners

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -10,9 +11,9 @@ import pyarrow.json
 from numpy.typing import NDArray
 
 from emberglass_engine.sql.files import cells
+from emberglass_engine.sql.files.blocks import joined
 from emberglass_engine.sql.files.json_syntax import WHITESPACE
 from emberglass_engine.sql.files.json_types import Inference, Shape, fields_within
-from emberglass_engine.sql.files.splits import joined
 from emberglass_engine.sql.files.time_parsing import TIMESTAMP, TimeFormats
 
 # For each row, the place of the record that it came from.
@@ -88,10 +89,12 @@ def _parts(
     """A number in a `quotable` field may be read as its text. None stands for any field of mixed types."""
     texts = pc.ascii_trim(texts, WHITESPACE)
     unusual = np.asarray(pc.match_substring_regex(texts, _UNUSUAL_TO_INFER if schema is None else _UNUSUAL))
-    if len(texts) == 1 and not unusual[0] and _is_between(texts, "[]")[0]:
-        items = _items(joined(texts))
-        if _is_between(items, "{}").all() and (found := _read(items, schema, quotable)) is not None:
-            yield np.zeros(len(found), np.intp), found
+    if len(arrays := np.flatnonzero(_is_between(texts, "[]") & ~unusual)):
+        items, parents = _items(texts.take(arrays))
+        # Only the arrays that hold nothing but objects.
+        usable = ~np.isin(parents, parents[~_is_between(items, "{}")])
+        if usable.any() and (found := _read(items.filter(usable), schema, quotable)) is not None:
+            yield arrays[parents[usable]], found
     if not len(places := np.flatnonzero(_is_between(texts, "{}") & ~unusual)):
         return
     if (found := _read(texts.take(places), schema, quotable)) is not None:
@@ -107,18 +110,22 @@ def _is_between(texts: pa.Array, ends: str) -> NDArray[np.bool_]:
     return np.asarray(pc.and_(pc.starts_with(texts, ends[0]), pc.ends_with(texts, ends[1])))
 
 
-def _items(array: bytes) -> pa.Array:
-    """The text of each item of an array, since Arrow reads only objects."""
-    signs = np.frombuffer(array.replace(b"\\\\", b"  ").replace(b'\\"', b"  ").translate(_SIGNS), np.uint8)
+def _items(arrays: pa.Array) -> tuple[pa.Array, Origins]:
+    """The text of each item of these arrays, since Arrow reads only objects, and which array it is from."""
+    data = joined(arrays, "")
+    signs = np.frombuffer(data.replace(b"\\\\", b"  ").replace(b'\\"', b"  ").translate(_SIGNS), np.uint8)
     signs = signs[places := np.flatnonzero(signs)]
     outside = ~np.logical_xor.accumulate(signs == ord('"'))
     steps = np.isin(signs, list(b"[{")).astype(np.int8) - np.isin(signs, list(b"]}"))
     commas = places[outside & (signs == ord(",")) & (np.cumsum(steps * outside, dtype=np.int32) == 1)]
     # No UTF-8 has this byte.
-    marked = np.frombuffer(array, np.uint8).copy()
+    marked = np.frombuffer(data, np.uint8).copy()
     marked[commas] = 0xFF
-    items = pc.split_pattern(pa.array([marked[1:-1].tobytes()]), b"\xff").flatten()
-    return pc.ascii_trim(items.cast(pa.string()), WHITESPACE)
+    ends = np.cumsum([0, *pc.binary_length(arrays).to_pylist()])
+    inner = [marked[start + 1 : end - 1].tobytes() for start, end in pairwise(ends)]
+    lists = pc.split_pattern(pa.array(inner), b"\xff")
+    items = pc.ascii_trim(lists.flatten().cast(pa.string()), WHITESPACE)
+    return items, np.asarray(pc.list_parent_indices(lists), np.intp)
 
 
 def _read(

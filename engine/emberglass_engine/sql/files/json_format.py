@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from emberglass_engine.sql.files import json_arrow
+from emberglass_engine.sql.files.blocks import BLOCK_BYTES, BOM, Block, byte_blocks, file_blocks, line_blocks
 from emberglass_engine.sql.files.cells import try_cast
-from emberglass_engine.sql.files.formats import Format, Mapper, unsupported_column
+from emberglass_engine.sql.files.formats import Batches, Format, Mapper, unsupported_column
 from emberglass_engine.sql.files.json_arrow import Origins
 from emberglass_engine.sql.files.json_syntax import WHITESPACE, Object, Syntax
 from emberglass_engine.sql.files.json_types import (
@@ -27,16 +28,8 @@ from emberglass_engine.sql.files.json_types import (
 )
 from emberglass_engine.sql.files.malformed import Malformed, MalformedRecordError
 from emberglass_engine.sql.files.options import Options
-from emberglass_engine.sql.files.splits import (
-    BLOCK_BYTES,
-    Partition,
-    Split,
-    byte_blocks,
-    line_blocks,
-    split_lines,
-)
+from emberglass_engine.sql.files.splits import Partition
 from emberglass_engine.sql.files.time_parsing import TimeFormats
-from emberglass_engine.storage.paths import open_binary
 
 # Each row's record, the rows, and which of them are malformed.
 Rows = tuple[Origins, pa.StructArray, NDArray[np.bool_]]
@@ -82,27 +75,22 @@ class JsonFormat(Format):
         shape: Shape = reduce(merge, mapper(self._infer_partition, partitions), {})
         return pa.schema(self.inference.arrow_type(shape) or [])
 
-    def read(self, split: Split, schema: pa.Schema, needed: Collection[str]) -> Iterator[pa.RecordBatch]:
+    def read(self, partition: Partition, schema: pa.Schema, needed: Collection[str]) -> Batches:
         fields = self.malformed.data_fields(schema)
         wanted = pa.schema([field for field in fields if field.name in needed])
-        for records in self.records(split):
+        for records in self.records(partition):
             origins, rows, bad = self._convert(records, wanted)
             found = dict(zip(wanted.names, rows.flatten(), strict=True))
             columns = [found[f.name] if f.name in found else pa.nulls(len(bad), f.type) for f in fields]
-            yield self.malformed.apply(split, schema, columns, records.texts, bad, origins)
+            yield self.malformed.apply(partition, schema, columns, records, bad, origins)
 
-    def records(self, split: Split, size: int = BLOCK_BYTES) -> Iterator["Records"]:
-        if self.multiline and not split.from_rdd:
-            with open_binary(split.path) as file:
-                yield self._decode([file.read()])
-        elif split.from_rdd or self.encoding or self.line_end:
-            for lines in line_blocks(split, self.encoding or "utf-8", self.line_end, size):
-                yield Records(lines)
-        else:
-            for block in byte_blocks(split, None, size):
-                lines = split_lines(pa.array([block], pa.binary()), b"\n")
-                texts = None if b"\0" in block else try_cast(lines, pa.string())
-                yield self._decode(lines.to_pylist()) if texts is None else Records(texts)
+    def records(self, partition: Partition, size: int = BLOCK_BYTES) -> Iterator["Records"]:
+        from_rdd = partition[0].from_rdd
+        if self.multiline and not from_rdd:
+            return map(self._decode, file_blocks(partition, size))
+        if from_rdd or self.encoding or self.line_end:
+            return map(Records.of, line_blocks(partition, self.encoding or "utf-8", self.line_end, size))
+        return (self._decode(block.cut(b"\n")) for block in byte_blocks(partition, None, size))
 
     def objects(self, text: str, keep_source: bool = False) -> list[Object]:
         """The rows that a record stands for. ValueError if it is malformed."""
@@ -112,10 +100,13 @@ class JsonFormat(Format):
             raise ValueError("it is neither an object nor an array of objects")
         return rows
 
-    def _decode(self, records: list[bytes]) -> "Records":
+    def _decode(self, block: Block) -> "Records":
         """As Spark does, tell UTF-16 from UTF-8 record by record. One that is in neither is malformed."""
+        is_utf8 = self.encoding in (None, "utf-8") and not _may_be_wide(block.texts)
+        if is_utf8 and (strings := try_cast(block.texts, pa.string())) is not None:
+            return Records.of(Block(strings, block.owners))
         texts, undecodable = [], set()
-        for record in records:
+        for record in block.texts.to_pylist():
             encoding = self.encoding or json.detect_encoding(record)
             try:
                 texts.append(record.decode(encoding))
@@ -123,26 +114,26 @@ class JsonFormat(Format):
                 texts.append(text := record.decode(encoding, "replace"))
                 if not self.encoding and encoding.startswith("utf-8"):
                     undecodable.add(text)
-        return Records(pa.array(texts, pa.string()), undecodable)
+        return Records.of(Block(pa.array(texts, pa.string()), block.owners), undecodable)
 
     def _infer_partition(self, partition: Partition) -> Shape:
-        shapes = (self._shapes(split, records) for split in partition for records in self.records(split))
+        shapes = (self._shapes(partition, records) for records in self.records(partition))
         return reduce(merge, chain.from_iterable(shapes), {})
 
-    def _shapes(self, split: Split, records: "Records") -> Iterator[Shape]:
+    def _shapes(self, partition: Partition, records: "Records") -> Iterator[Shape]:
         left = np.ones(len(records.texts), bool)
         for origins, shape in json_arrow.shapes(records.texts, self.inference):
             left[origins] = False
             yield shape
         last: Shape = None
-        for text in records.texts.filter(left).to_pylist():
+        for owner, text in zip(records.owners[left], records.texts.filter(left).to_pylist(), strict=True):
             try:
                 for row in self.objects(records.checked(text)):
                     if (shape := self.inference.shape(row)) != last:
                         yield (last := shape)
             except (ValueError, RecursionError):
                 if self.malformed.mode == "FAILFAST":
-                    raise MalformedRecordError(split, text) from None
+                    raise MalformedRecordError(partition[owner], text) from None
                 if self.malformed.mode == "PERMISSIVE":
                     yield {self.malformed.column: pa.string()}
 
@@ -151,13 +142,14 @@ class JsonFormat(Format):
         bad = np.zeros(len(origins), bool)
         left = np.ones(len(records.texts), bool)
         left[origins] = False
-        if not left.any():
+        if left.any():
+            more_origins, more_rows, more_bad = self._convert_in_python(records, np.flatnonzero(left), wanted)
+            origins, bad = np.concatenate([origins, more_origins]), np.concatenate([bad, more_bad])
+            rows = pa.concat_arrays([rows, more_rows])
+        if (np.diff(origins) >= 0).all():
             return origins, rows, bad
-        other_origins, other_rows, other_bad = self._convert_in_python(records, np.flatnonzero(left), wanted)
-        origins = np.concatenate([origins, other_origins])
         order = np.argsort(origins, kind="stable")
-        rows = pa.concat_arrays([rows, other_rows]).take(order)
-        return origins[order], rows, np.concatenate([bad, other_bad])[order]
+        return origins[order], rows.take(order), bad[order]
 
     def _convert_in_python(self, records: "Records", places: Origins, wanted: pa.Schema) -> Rows:
         converter = Converter(pa.struct(wanted), self.inference.times)
@@ -179,17 +171,26 @@ class JsonFormat(Format):
         return np.array(origins, np.intp), _array(rows, pa.struct(wanted)), np.array(bad, bool)
 
 
-class Records:
-    """A block of records, without the blank ones."""
+@dataclass(frozen=True)
+class Records(Block):
+    undecodable: Collection[str]
 
-    def __init__(self, texts: pa.Array, undecodable: Collection[str] = ()) -> None:
-        self.texts = texts.filter(pc.not_equal(pc.ascii_ltrim(texts, WHITESPACE), ""))
-        self.undecodable = undecodable
+    @classmethod
+    def of(cls, block: Block, undecodable: Collection[str] = ()) -> "Records":
+        """Without the blank ones."""
+        block = block.without(pc.equal(pc.ascii_ltrim(block.texts, WHITESPACE), ""))
+        return cls(block.texts, block.owners, undecodable)
 
     def checked(self, text: str) -> str:
         if text in self.undecodable:
             raise ValueError("it is not UTF-8")
         return text
+
+
+def _may_be_wide(records: pa.Array) -> bool:
+    """Whether any record may be UTF-16 or UTF-32, or has a byte order mark."""
+    data = records.buffers()[2]
+    return bool(pc.starts_with(records, BOM).true_count or (data and not np.frombuffer(data, np.uint8).all()))
 
 
 def _array(rows: list[Any], kind: pa.DataType) -> pa.Array:

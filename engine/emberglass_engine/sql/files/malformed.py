@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from pyspark.errors import AnalysisException
 
 from emberglass_engine.errors import clip
+from emberglass_engine.sql.files.blocks import Block, Owners
 from emberglass_engine.sql.files.options import Options
-from emberglass_engine.sql.files.splits import Split
+from emberglass_engine.sql.files.splits import Partition, Split
 
 
 class MalformedRecordError(ValueError):
@@ -46,19 +47,23 @@ class Malformed:
 
     def apply(
         self,
-        split: Split,
+        partition: Partition,
         schema: pa.Schema,
         columns: list[pa.Array],
-        records: pa.Array,
+        records: Block,
         bad: NDArray[np.bool_],
         origins: NDArray[np.intp] | None = None,
-    ) -> pa.RecordBatch:
+    ) -> tuple[pa.RecordBatch, Owners]:
         """`columns` are those of `data_fields`. `origins` is each row's record, if not simply its own."""
         origins = np.arange(len(bad)) if origins is None else origins
+        owners = records.owners[origins]
         if self.mode == "FAILFAST" and bad.any():
-            raise MalformedRecordError(split, records[origins[bad.argmax()]].as_py())
+            first = bad.argmax()
+            raise MalformedRecordError(partition[owners[first]], records.texts[origins[first]].as_py())
         if self.column in schema.names:
             columns = list(columns)
-            columns.insert(schema.names.index(self.column), records.take(pa.array(origins, mask=~bad)))
+            columns.insert(schema.names.index(self.column), records.texts.take(pa.array(origins, mask=~bad)))
         batch = pa.RecordBatch.from_arrays(columns, schema=schema)
-        return batch.filter(~bad) if self.mode == "DROPMALFORMED" and bad.any() else batch
+        if self.mode == "DROPMALFORMED" and bad.any():
+            return batch.filter(~bad), owners[~bad]
+        return batch, owners

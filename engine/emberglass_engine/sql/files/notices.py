@@ -43,8 +43,8 @@ def _causes(scan: FileScan, split: Split, options: Options) -> Iterator[str]:
         return
     yield from _encoding_causes(format, split)
     if isinstance(format, CsvFormat):
-        if (block := next(format.records(split, 1 << 16), None)) is not None:
-            yield from csv_notices.causes(format, scan.data, block[:_SAMPLE_RECORDS], options)
+        if (block := next(format.records([split], 1 << 16), None)) is not None:
+            yield from csv_notices.causes(format, scan.data, block.texts[:_SAMPLE_RECORDS], options)
     elif isinstance(format, JsonFormat):
         yield from _json_causes(format, scan.data, split)
 
@@ -78,7 +78,7 @@ def _encoding_causes(format: CsvFormat | JsonFormat | TextFormat, split: Split) 
 def _json_causes(format: JsonFormat, schema: pa.Schema, split: Split) -> Iterator[str]:
     if format.multiline and split.size > _SAMPLE_BYTES:
         return
-    block = next(format.records(split, 1 << 16), None)
+    block = next(format.records([split], 1 << 16), None)
     for index, text in enumerate(block.texts[:_SAMPLE_RECORDS].to_pylist() if block else []):
         try:
             format.objects(text)

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 from pyspark.errors import IllegalArgumentException
 
+from emberglass_engine.sql.files.blocks import joined
 from emberglass_engine.sql.files.cells import BLANKS
 from emberglass_engine.sql.files.csv_format import check_csv_schema
 from emberglass_engine.sql.files.csv_tokens import Dialect
@@ -23,7 +24,6 @@ from emberglass_engine.sql.files.formats import check_text_schema
 from emberglass_engine.sql.files.json_format import check_json_schema
 from emberglass_engine.sql.files.options import Options
 from emberglass_engine.sql.files.printing import as_json, as_text, concat
-from emberglass_engine.sql.files.splits import joined
 from emberglass_engine.sql.files.time_parsing import TimeFormats
 
 Write = Callable[[pa.Table], None]

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from emberglass_engine.sql.files.blocks import joined
 from emberglass_engine.sql.files.cells import blank_out, by_value
-from emberglass_engine.sql.files.splits import joined
 from emberglass_engine.sql.files.time_parsing import TimeFormats
 from emberglass_engine.sql.files.time_patterns import MONTHS, WEEKDAYS, offsets, pieces
 

@@ -17,6 +17,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from emberglass_engine.sql.files import notices, parquet_plans, pruning
+from emberglass_engine.sql.files.blocks import save_records
 from emberglass_engine.sql.files.columnar import OrcFormat, ParquetFormat, spark_schema
 from emberglass_engine.sql.files.csv_format import CsvFormat
 from emberglass_engine.sql.files.formats import Format, TextFormat
@@ -25,7 +26,7 @@ from emberglass_engine.sql.files.listing import Listing, Selection, folder_types
 from emberglass_engine.sql.files.options import WRITE_OPTIONS, Options
 from emberglass_engine.sql.files.scan import FileScan, Storage
 from emberglass_engine.sql.files.source import FORMAT, Scan, save_scan, scan_folder
-from emberglass_engine.sql.files.splits import MAX_PARTITION_BYTES, Partition, save_records
+from emberglass_engine.sql.files.splits import MAX_PARTITION_BYTES, Partition
 
 FORMATS: dict[str, Any] = {
     "csv": CsvFormat,

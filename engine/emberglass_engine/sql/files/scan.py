@@ -52,7 +52,7 @@ class FileScan:
 
     @property
     def from_rdd(self) -> bool:
-        return any(file.from_rdd for file in self.files)
+        return any(file.from_rdd for file in self.files[:1])
 
     @property
     def splits(self) -> list[Split]:
@@ -65,24 +65,21 @@ class FileScan:
         return plan_partitions(files, self.format.splittable, self.cores, self.partition_bytes)
 
     def read(self, partition: Partition, needed: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        types = folder_types(self.zone)
         for split in partition:
             if not split.path.exists():
                 raise FileNotFoundError(file_is_gone(split))
-            constants = [
-                types.convert(pa.array([text], pa.string()), field.type)[0]
-                for text, field in zip(split.folder_values, self.folders, strict=True)
-            ]
-            if self.with_file_name:
-                constants.append(pa.scalar("" if split.from_rdd else file_url(split)))
-            # Arrow cannot count rows that have no columns.
-            data = self.data or pa.schema({"": pa.null()})
-            for batch in self.format.read(split, data, set(needed)):
-                repeated = [pa.repeat(value, len(batch)) for value in constants]
-                if columns := [*batch.columns[: len(self.data)], *repeated]:
-                    yield pa.record_batch(columns, schema=self.schema)
-                else:
-                    yield batch.select([])
+        types = folder_types(self.zone)
+        by_split = [
+            types.convert(pa.array([split.folder_values[at] for split in partition], pa.string()), field.type)
+            for at, field in enumerate(self.folders)
+        ]
+        if self.with_file_name:
+            by_split.append(pa.array(["" if split.from_rdd else file_url(split) for split in partition]))
+        # Arrow cannot count rows that have no columns.
+        schema, data = self.schema, self.data or pa.schema({"": pa.null()})
+        for batch, owners in self.format.read(partition, data, set(needed)):
+            columns = [*batch.columns[: len(self.data)], *(values.take(owners) for values in by_split)]
+            yield pa.record_batch(columns, schema=schema) if columns else batch.select([])
 
     def with_schema(self, given: pa.Schema | None, mapper: Mapper | None = None) -> "FileScan":
         """With the user's schema, or else the one that the files have. Partition columns come last."""

@@ -8,6 +8,7 @@ import json
 import pickle
 import uuid
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -94,6 +95,8 @@ def note_needed_columns(session: Any, name: str, columns: Sequence[str]) -> None
     (scan_folder(session) / f"{name}.needed").write_text(json.dumps(list(columns)))
 
 
+# Every partition needs its scan, which lists the files of all of them. A saved scan never changes.
+@lru_cache(16)
 def _load(file: Path) -> Scan:
     scan: Scan = pickle.loads(file.read_bytes())
     return scan
