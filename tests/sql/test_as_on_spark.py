@@ -2,7 +2,8 @@ import pytest
 
 from support.frames import Recorded
 
-CASES = {topic: Recorded(__file__, f"{topic}_cases.py") for topic in ("session", "order", "bridge")}
+TOPICS = ("session", "view", "order", "bridge")
+CASES = {topic: Recorded(__file__, f"{topic}_cases.py") for topic in TOPICS}
 
 
 @pytest.mark.parametrize(("topic", "name"), [(topic, name) for topic in CASES for name in CASES[topic]])

@@ -14,7 +14,7 @@ from pyspark.sql.types import StructType
 
 from emberglass_engine.sql import failures, files, plans, ranges, rewrites, self_joins
 from emberglass_engine.sql.arrow_source import FORMAT, ArrowSource
-from emberglass_engine.sql.conf import TIME_ZONE
+from emberglass_engine.sql.conf_values import TIME_ZONE
 from emberglass_engine.sql.connection import MendingConnection
 from emberglass_engine.sql.execution import Execution
 from emberglass_engine.sql.recorder import Recorder
@@ -90,6 +90,8 @@ class Client(MendingConnection):
         if (relation := plans.relation_of(plan)) is not None:
             self_joins.tell_sides_apart(relation)
         files.prepare_plan(plan, self.session, executing)
+        if relation is not None:  # after the names of tables, since a view hides a table
+            self.session._views.respell(relation)
         return rewrites.rewrite_plan(plan, self.session)
 
     def schema_of(self, relation: plans.Relation) -> StructType:

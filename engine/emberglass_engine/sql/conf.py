@@ -3,16 +3,17 @@
 from typing import TYPE_CHECKING, Any
 
 from pyspark._globals import _NoValue
-from pyspark.errors import PySparkTypeError
+from pyspark.errors import IllegalArgumentException, PySparkTypeError, SparkNoSuchElementException
 from pyspark.sql.conf import RuntimeConfig
 from pyspark.sql.utils import to_str
 
+from emberglass_engine.errors import user_facing
 from emberglass_engine.host import host
+from emberglass_engine.sql.conf_values import checked
 
 if TYPE_CHECKING:
     from emberglass_engine.sql.session import Session
 
-TIME_ZONE = "spark.sql.session.timeZone"
 SHUFFLE_PARTITIONS = "spark.sql.shuffle.partitions"
 
 
@@ -24,9 +25,10 @@ class SessionConf(RuntimeConfig):
         for key, value in settings.items():
             self.set(key, value)
 
+    @user_facing
     def set(self, key: str, value: str | int | bool) -> None:
         _require_text(key, "key")
-        text = str(to_str(value))
+        text = checked(key, str(to_str(value)))
         if server := self._server_conf():
             server.set(key, text)
         self.settings[key] = text
@@ -37,13 +39,17 @@ class SessionConf(RuntimeConfig):
                 "core. Use df.repartition(n) to choose a number."
             )
 
+    @user_facing
     def get(self, key: str, default: Any = _NoValue) -> Any:
         _require_text(key, "key")
         if key in self.settings:
             return self.settings[key]
         if default is not _NoValue and not key.startswith("spark.sql."):
             return default
-        return self._session._connect()._server_conf.get(key, default)
+        try:
+            return self._session._connect()._server_conf.get(key, default)
+        except IllegalArgumentException:
+            raise SparkNoSuchElementException(f"[SQL_CONF_NOT_FOUND] There is no setting {key!r}.") from None
 
     @property
     def getAll(self) -> dict[str, str]:

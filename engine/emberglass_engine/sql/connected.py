@@ -17,7 +17,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.session import SparkSession
 
 from emberglass_engine.api.rdd import RDD
-from emberglass_engine.sql import bridge, rows
+from emberglass_engine.sql import bridge, rows, statements
 from emberglass_engine.sql.cache import CacheManager
 from emberglass_engine.sql.client import LARGE_TABLE_BYTES, Client
 from emberglass_engine.sql.server.process import Server
@@ -39,7 +39,7 @@ class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
         """The channel belongs to the context, and is shared with other sessions."""
 
     def sql(self, sqlQuery: str, args: Any = None, **kwargs: Any) -> Any:
-        return self._views.sql(sqlQuery, args, kwargs)
+        return statements.run(self, sqlQuery, args, kwargs)
 
     def range(
         self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None

@@ -70,15 +70,6 @@ def _analyse(frame: Any) -> None:
         frame._cached_schema = schema
 
 
-def _drop_view(drop: Callable[[Any, str], bool], is_global: bool) -> Callable[[Any, str], bool]:
-    @wraps(drop)
-    def dropping(catalog: Any, viewName: str) -> bool:
-        catalog._sparkSession._views.forget(viewName, is_global)
-        return drop(catalog, catalog._sparkSession._views.spelling(viewName))
-
-    return dropping
-
-
 def _checking_names(aggregate: Callable[..., Any]) -> Callable[..., Any]:
     """Or a misspelt column would be called not numeric."""
 
@@ -121,8 +112,8 @@ def install() -> None:
             "uncacheTable": lambda self, tableName: self._sparkSession._views.uncache(tableName),
             "isCached": lambda self, tableName: self._sparkSession._views.is_cached(tableName),
             "clearCache": lambda self: self._sparkSession._cache.unpersist(),
-            "dropTempView": _drop_view(Catalog.dropTempView, is_global=False),
-            "dropGlobalTempView": _drop_view(Catalog.dropGlobalTempView, is_global=True),
+            "dropTempView": lambda self, viewName: self._sparkSession._views.drop(viewName),
+            "dropGlobalTempView": lambda self, viewName: self._sparkSession._views.drop(viewName, True),
         },
     )
     _replace(

@@ -12,6 +12,7 @@ import pyarrow as pa
 from pyspark.sql import types
 from pyspark.sql.connect import functions as F
 
+from emberglass_engine.sql.conf_values import TIME_ZONE
 from emberglass_engine.sql.rewrites.java import double_text, float_text
 
 _ESCAPES = str.maketrans(
@@ -31,7 +32,7 @@ def first_rows(frame: Any, count: int, truncate: int) -> tuple[list[str], list[l
             *(c if writer else c.cast("string") for c, writer in zip(numbered, writers, strict=True))
         )
     table = frame.limit(count + 1)._to_table()[0]
-    zone = frame.sparkSession.conf.get("spark.sql.session.timeZone")
+    zone = frame.sparkSession.conf.get(TIME_ZONE)
     columns = [
         [_clip(_nullable(writer or str)(value), truncate) for value in _values(column[:count], zone)]
         for column, writer in zip(table.columns, writers, strict=True)

@@ -1,6 +1,7 @@
 """The little that has to be known about a SQL text without parsing it: its tables and its last clauses."""
 
 import re
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 _TOKEN = re.compile(
@@ -44,6 +45,9 @@ class SqlText:
 
     def tables(self) -> list[str]:
         """The one-part names that are read from, as they are spelled."""
+        return [token.text.strip("`") for token in self.table_tokens()]
+
+    def table_tokens(self) -> list[Token]:
         names, in_from = [], {0: False}
         for index, token in enumerate(self.tokens[:-1]):
             if token.word in ("from", "join", "table") or token.word in _ENDS_FROM:
@@ -51,9 +55,9 @@ class SqlText:
             elif token.word == "(":
                 in_from[token.depth + 1] = False
             if token.word in ("from", "join", "table", ",") and in_from.get(token.depth):
-                name, after = self.tokens[index + 1].text, self.words[index + 2 : index + 3]
-                if re.match(r"[\w`]", name) and after not in (["."], ["("]):
-                    names.append(name.strip("`"))
+                name, after = self.tokens[index + 1], self.words[index + 2 : index + 3]
+                if re.match(r"[\w`]", name.text) and after not in (["."], ["("]):
+                    names.append(name)
         return names
 
     @property
@@ -72,5 +76,32 @@ class SqlText:
 
     def sorted_further_by(self, keys: list[str]) -> str:
         """The text with more keys at the end of its last ORDER BY."""
-        end = min((t.start for t in (self.find("limit"), self.find("offset")) if t), default=len(self.text))
+        order = self.find("order", "by")
+        clauses = (
+            token.start
+            for before, token in pairwise(self.tokens)
+            # A column may be called so too.
+            if token.word in ("limit", "offset") and not token.depth and before.word not in ("by", ",", ".")
+        )
+        end = min((start for start in clauses if order and start > order.start), default=len(self.text))
         return f"{self.text[:end]}\n, {', '.join(keys)} {self.text[end:]}"
+
+
+def with_ctes_as_declared(source: str) -> str:
+    """Sail finds a CTE only by the upper and lower case that its WITH gave it."""
+    if "with" not in source.lower():
+        return source
+    text, declared = SqlText(source), list[tuple[int, Token]]()  # each with the end of its query
+    for at, (before, name) in enumerate(pairwise(text.tokens), 1):
+        if before.word in ("with", ",") and text.words[at + 1 : at + 2] in (["as"], ["("]):
+            own = (token for token in islice(text.tokens, at + 1, None) if token.depth <= name.depth)
+            head = list(islice(own, 5))
+            head = head[2:] if text.words[at + 1] == "(" else head[:3]  # after its columns
+            if [token.word for token in head] == ["as", "(", ")"]:
+                declared.append((head[-1].start, name))
+    for table in reversed(text.table_tokens()):
+        for end, name in reversed(declared):
+            if end < table.start and name.word.strip("`") == table.word.strip("`"):
+                source = source[: table.start] + name.text + source[table.start + len(table.text) :]
+                break
+    return source

@@ -1,175 +1,201 @@
-"""Temporary views and `spark.sql`.
+"""Temporary views.
 
 Classic Spark resolves a view when the query is written, and a Connect server each time it is run. So the
 DataFrames behind views are kept here, and each query carries those that it names. That also lets it use
 their caches, their RDDs and their order.
+
+Sail tells upper from lower case in a view's name and Spark does not, so Sail is sent the first spelling.
 """
 
 import re
-from contextlib import suppress
-from itertools import accumulate
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql.connect import functions as F
 from pyspark.sql.connect import plan
 from pyspark.sql.connect.dataframe import DataFrame
-from pyspark.sql.connect.session import SparkSession as ConnectSession
 from pyspark.sql.connect.sql_formatter import SQLStringFormatter
 from pyspark.storagelevel import StorageLevel
 
-from emberglass_engine.sql.conf import TIME_ZONE
-from emberglass_engine.sql.sql_text import SqlText
+from emberglass_engine.sql import plans
+from emberglass_engine.sql.sql_text import SqlText, with_ctes_as_declared
 
-_NAME = r"(?P<name>\w+|`[^`]+`)"
-_CREATE = re.compile(rf"create (?P<replace>or replace )?temp(?:orary)? view {_NAME} as ")
-_REDEFINE = re.compile(
-    rf"(?:create|drop|alter) (?:or replace )?(?:temp\w* )?(?:view|table) (?:if exists )?{_NAME} "
-)
-_CACHE = re.compile(rf"cache (?P<lazy>lazy )?table {_NAME} (?P<query>as |(?=select )|$)")
-_UNCACHE = re.compile(rf"uncache table (?P<optional>if exists )?{_NAME} $")
-_SET = re.compile(r"(?is)set\s+(?P<key>spark\.[\w.]+)\s*(?:=\s*(?P<value>.*))?")
-_SET_TIME_ZONE = re.compile(r"(?i)set\s+time\s+zone\s+(['\"])(?P<value>.+)\1")
-_RESET = re.compile(r"(?i)reset\s+(?P<key>spark\.[\w.]+)")
+GLOBAL = "global_temp"
+_BEFORE_A_VIEW = ("describe", "desc", "extended", "formatted", "table", "from", "join", "in")
+
+
+class _View(NamedTuple):
+    name: str  # as Sail knows it
+    frame: Any
+    # One that SQL text defined follows the views that it reads, when they are replaced.
+    reads: frozenset[str] = frozenset()
+    read_again: Callable[[], Any] | None = None
+
+
+def _key(name: str) -> str:
+    return name.strip("`").lower()
 
 
 class Views:
     def __init__(self, session: Any) -> None:
         self._session = session
-        self._views: dict[str, Any] = {}
-        self._spellings: dict[str, str] = {}
+        self._views: dict[str, _View] = {}
+        self._global_views: dict[str, _View] = {}
         self._cached_tables: dict[str, Any] = {}
-        self._global_views: dict[str, Any] = {}  # only so that the files behind them stay
 
-    def create(self, frame: Any, name: str, replace: bool, is_global: bool = False) -> None:
-        known = self._global_views if is_global else self._views
-        if not replace and name.lower() in known:
-            raise AnalysisException(
-                f"[TEMP_TABLE_OR_VIEW_ALREADY_EXISTS] The view `{name}` exists already. "
-                "To run this line again, use createOrReplaceTempView."
-            )
-        if name.lower() not in known:
-            self._spellings[name.lower()] = name
-        client = self._session.client
-        client.execute_command(
-            plan.CreateView(frame._plan, self.spelling(name), is_global, replace).command(client)
-        )
-        known[name.lower()] = frame
-
-    def spelling(self, name: str) -> str:
-        """Sail tells upper from lower case in names, and Spark does not."""
-        return self._spellings.get(name.lower(), name)
-
-    def forget(self, name: str, is_global: bool = False) -> None:
-        self._session.client.forget_view(name, is_global)
-        for known in (self._global_views,) if is_global else (self._views, self._cached_tables):
-            if (frame := known.pop(name.lower(), None)) is not None:
-                self._session._cache.remove(frame)
-
-    def _bound(self, name: str) -> Any:
-        name = name.strip("`").lower()
-        return self._views.get(name, self._cached_tables.get(name))
+    def _among(self, is_global: bool) -> dict[str, _View]:
+        return self._global_views if is_global else self._views
 
     def names(self) -> list[str]:
         return list(self._views)
 
+    def frame_of(self, name: str) -> Any:
+        view = self._views.get(_key(name))
+        return view.frame if view else self._cached_tables.get(_key(name))
+
+    def create(self, frame: Any, name: str, replace: bool, is_global: bool = False) -> None:
+        if not re.fullmatch(r"\w+|`[^`]+`", name := name.strip()):
+            raise AnalysisException(
+                f"{name!r} cannot name a view. Use letters, digits and _, or put the name in `backticks`."
+            )
+        self._add(_View(name.strip("`"), frame), replace, is_global)
+
+    def define(
+        self, name: str, query: str, args: Any, columns: list[str], replace: bool, is_global: bool
+    ) -> None:
+        """CREATE TEMPORARY VIEW."""
+        frame = self.query(query, args, {})
+        selected = frame.columns
+
+        def read_again() -> Any:
+            again = self.query(query, args, {})
+            if again.columns != selected:
+                again = again.select(*map(plans.quoted, selected))
+            return again.toDF(*columns) if columns else again
+
+        reads = frozenset(map(_key, SqlText(query).tables()))
+        view = _View(name.strip("`"), frame.toDF(*columns) if columns else frame)
+        if is_global or _key(name) not in reads:
+            view = view._replace(reads=reads, read_again=read_again)
+        self._add(view, replace, is_global)
+
+    def _add(self, view: _View, replace: bool, is_global: bool, causes: tuple[str, ...] = ()) -> None:
+        known, key, client = self._among(is_global), _key(view.name), self._session.client
+        if key in known and not replace:
+            raise AnalysisException(
+                f"[TEMP_TABLE_OR_VIEW_ALREADY_EXISTS] The view `{view.name}` exists already. To run this "
+                "line again, use createOrReplaceTempView, or CREATE OR REPLACE in SQL."
+            )
+        view = view._replace(name=known.get(key, view).name)
+        command = plan.CreateView(view.frame._plan, view.name, is_global, replace).command(client)
+        client.execute_command(command)
+        known[key] = view
+        if not is_global:
+            self._update_readers((*causes, key))
+
+    def _update_readers(self, changed: tuple[str, ...]) -> None:
+        """Of the last of these views. Each was changed for the sake of the one before it."""
+        for is_global in (False, True):
+            for key, view in list(self._among(is_global).items()):
+                if view.read_again and changed[-1] in view.reads and (is_global or key not in changed):
+                    self._session._cache.remove(view.frame)
+                    try:
+                        self._add(view._replace(frame=view.read_again()), True, is_global, changed)
+                    except PySparkException:  # a column that it needs has gone
+                        self.drop(view.name, is_global)
+
+    def drop(self, name: str, is_global: bool = False) -> bool:
+        """False if there is no such view."""
+        view = self.forget(name, is_global)
+        name, catalog = view.name if view else name.strip("`"), self._session.catalog
+        # Sail says that it dropped a global view even if there was none. Another session may have made one.
+        if is_global and not view and not catalog.tableExists(f"{GLOBAL}.{plans.quoted(name)}"):
+            return False
+        request = plan.DropGlobalTempView(name) if is_global else plan.DropTempView(name)
+        try:
+            return bool(catalog._execute_and_fetch(request)[0][0].as_py())
+        except AnalysisException:
+            return False
+
+    def forget(self, name: str, is_global: bool = False) -> _View | None:
+        self._session.client.forget_view(_key(name), is_global)
+        if view := self._among(is_global).pop(_key(name), None):
+            self._session._cache.remove(view.frame)
+        return view
+
+    def forget_table(self, name: str) -> None:
+        if (frame := self._cached_tables.pop(_key(name), None)) is not None:
+            self._session._cache.remove(frame)
+
     def names_a_table(self, query: str) -> bool:
-        return "." in query or any(name.lower() not in self._views for name in SqlText(query).tables())
+        return "." in query or any(_key(name) not in self._views for name in SqlText(query).tables())
 
     def table(self, name: str) -> Any:
-        if isinstance(name, str) and (frame := self._bound(name)) is not None:
+        if isinstance(name, str) and (frame := self.frame_of(name)) is not None:
             return DataFrame(plan.SubqueryAlias(frame._plan, name.strip("`")), self._session)
         return DataFrame(plan.Read(name), self._session)
 
-    def cache(self, name: str, level: StorageLevel | None = None) -> None:
-        if self._bound(name) is None:
-            frame = self.table(name)
-            frame.schema  # noqa: B018 - fails if there is no such table
-            self._cached_tables[name.strip("`").lower()] = frame
-        self._session._cache.add(self._bound(name), level or StorageLevel.MEMORY_AND_DISK_DESER, name)
-
-    def uncache(self, name: str) -> None:
-        self._session._cache.remove(self._session.table(name))
-        self._cached_tables.pop(name.strip("`").lower(), None)
-
-    def is_cached(self, name: str) -> bool:
-        frame = self.table(name)
-        return frame.schema is not None and bool(frame.is_cached)
-
-    def sql(self, query: str, args: Any, frames: dict[str, Any]) -> Any:
-        text = SqlText(query)
-        if text.is_query and isinstance(args, dict | list | None):
-            return self._query(query, args, frames)
-        if text.tokens and (settings := self._settings(text.text[text.tokens[0].start :])) is not None:
-            return settings
-        statement = " ".join(text.words) + " "
-        if not frames and self._run_here(text, statement, args):
-            return self._session.createDataFrame([], "struct<>")
-        result = ConnectSession.sql(self._session, query, args, **frames)
-        if match := _REDEFINE.match(statement):
-            name = match["name"].strip("`")
-            if name in self._cached_tables or (
-                name in self._views and re.match(r"drop|.* temp\w* view ", statement)
-            ):
-                self.forget(name)
-        return result
-
-    def _settings(self, statement: str) -> Any:
-        """Run the statement if it is SET or RESET: Sail would look among its own settings."""
-        conf = self._session.conf
-        if match := _RESET.fullmatch(statement):
-            conf.unset(match["key"])
-            return self._session.createDataFrame([], "struct<>")
-        if not (match := _SET.fullmatch(statement) or _SET_TIME_ZONE.fullmatch(statement)):
-            return None
-        key = match.groupdict().get("key", TIME_ZONE)
-        if match["value"] is not None:
-            conf.set(key, match["value"])
-        value = None
-        with suppress(PySparkException):
-            value = conf.get(key)
-        return self._session.createDataFrame(
-            [(key, "<undefined>" if value is None else value)], "key string not null, value string not null"
-        )
-
-    def _query(self, query: str, args: Any, frames: dict[str, Any]) -> Any:
+    def query(self, query: str, args: Any, frames: dict[str, Any]) -> Any:
         views = {}
         if frames:
             formatter = SQLStringFormatter(self._session)
             query = formatter.format(query, **frames)
             views = {name: frame for frame, name in formatter._temp_views}
-        views |= {name: frame for name in SqlText(query).tables() if (frame := self._bound(name)) is not None}
+        if self._global_views:
+            query = self._respelled_text(query, after=())
+        query = with_ctes_as_declared(query)
+        names = SqlText(query).tables()
+        views |= {name: frame for name in names if (frame := self.frame_of(name)) is not None}
         positional = [F.lit(value) for value in args] if isinstance(args, list) else []
         named = {key: F.lit(value) for key, value in args.items()} if isinstance(args, dict) else {}
         aliases = [plan.SubqueryAlias(frame._plan, name) for name, frame in views.items()]
         return DataFrame(plan.SQL(query, positional, named, aliases), self._session)
 
-    def _run_here(self, text: SqlText, statement: str, args: Any) -> bool:
-        """Run the statement if it is about views or caches."""
-        # By where each token starts in `statement`, which has the words in lower case with one space between.
-        tokens = dict(
-            zip(accumulate((len(word) + 1 for word in text.words), initial=0), text.tokens, strict=False)
-        )
+    def cache(self, name: str, level: StorageLevel | None = None) -> None:
+        if self.frame_of(name) is None:
+            frame = self.table(name)
+            frame.schema  # noqa: B018 - fails if there is no such table
+            self._cached_tables[_key(name)] = frame
+        level = level or StorageLevel.MEMORY_AND_DISK_DESER
+        self._session._cache.add(self.frame_of(name), level, name.strip("`"))
 
-        def name_in(match: re.Match[str]) -> str:
-            return tokens[match.start("name")].text.strip("`")
+    def uncache(self, name: str) -> None:
+        self._session._cache.remove(self._session.table(name))
+        self._cached_tables.pop(_key(name), None)
 
-        def query_after(match: re.Match[str]) -> Any:
-            return self._query(text.text[tokens[match.end()].start :], args, {})
+    def is_cached(self, name: str) -> bool:
+        frame = self.table(name)
+        return frame.schema is not None and bool(frame.is_cached)
 
-        if (match := _CREATE.match(statement)) and match.end() < len(statement):
-            self.create(query_after(match), name_in(match), replace=bool(match["replace"]))
-        elif match := _CACHE.match(statement):
-            if match.end() < len(statement):
-                self.create(query_after(match), name_in(match), replace=False)
-            self.cache(name_in(match))
-            if not match["lazy"]:
-                self.table(name_in(match)).count()
-        elif match := _UNCACHE.match(statement):
-            if not match["optional"] or self._bound(name_in(match)) is not None:
-                self.uncache(name_in(match))
-        elif statement == "clear cache ":
-            self._session._cache.unpersist()
-        else:
-            return False
-        return True
+    def respell(self, root: plans.Relation) -> None:
+        """The names in a plan that only Sail can look up."""
+        for relation in plans.relations_in(root) if self._views or self._global_views else ():
+            if relation.read.HasField("named_table"):
+                table = relation.read.named_table
+                table.unparsed_identifier = self._respelled(table.unparsed_identifier)
+            elif relation.HasField("catalog"):
+                request = getattr(relation.catalog, relation.catalog.WhichOneof("cat_type"))
+                if getattr(request, "table_name", "") and not getattr(request, "db_name", ""):
+                    request.table_name = self._respelled(request.table_name)
+
+    def respelled_statement(self, source: str) -> str:
+        return self._respelled_text(source, _BEFORE_A_VIEW)
+
+    def _respelled(self, name: str) -> str:
+        database, dot, table = name.rpartition(".")
+        view = self._among(bool(dot)).get(_key(table)) if _key(database) in ("", GLOBAL) else None
+        return f"{database.lower()}{dot}{table.replace(table.strip('`'), view.name)}" if view else name
+
+    def _respelled_text(self, source: str, after: tuple[str, ...]) -> str:
+        """Global views, and the others where they come after one of these words."""
+        text = SqlText(source)
+        for at, token in reversed(list(enumerate(text.tokens))):
+            if at > 1 and text.words[at - 2 : at] == [GLOBAL, "."]:
+                start, name = text.tokens[at - 2].start, f"{GLOBAL}.{token.text}"
+            elif at and text.words[at - 1] in after and text.words[at + 1 : at + 2] != ["."]:
+                start, name = token.start, token.text
+            else:
+                continue
+            source = source[:start] + self._respelled(name) + source[token.start + len(token.text) :]
+        return source
