@@ -74,6 +74,7 @@ CASES = {
     "sql limit": "spark.sql('select * from big where k = 2 limit 3; ')",
     "sql limit inside": "spark.sql('select max(id) from (select * from big limit 20000)')",
     "sql sort keeps ties in order": "digest(spark.sql('select * from big order by k desc -- last'))",
+    "sql sort beside a column called offset": "digest(spark.sql('select id, v as offset from big order by k, offset'))",
     "sql group": "spark.sql('select k, count(*) n from big group by k order by n desc, k limit 4')",
     "sql first": "spark.sql('select k, first(id) f, last(id) l from big group by k order by k')",
     "sql over a sorted view": "big.orderBy(F.desc('id')).createOrReplaceTempView('down')\n"
@@ -83,6 +84,8 @@ CASES = {
     " from big a join big b on a.v = b.id group by 1 order by 1')",
     "sql row numbers beside a join": "spark.sql('select * from (select /*+ broadcast(b) */ a.id, row_number() over w n,"
     " rank() over w r from big a, big b where a.v = b.id window w as (partition by b.k order by a.k)) where n < 3 order by id')",
+    "sql last among ties, beside a join": "spark.sql('select /*+ broadcast(b) */ a.id, last(a.id) over (partition by b.k order by a.k) l,"
+    " last_value(a.id) over w m from big a join big b on a.v = b.id window w as (order by a.k desc) order by a.id limit 5')",
     "sql a star inside, beside a join": "spark.sql('select /*+ broadcast(b) */ last(to_json(struct(*))), count(*) n"
     " from big a join (select id x from big) b on a.v = b.x')",
     "sql last of a union": "spark.sql('select k, last(id) from (select * from big union all select * from big where id < 9)"

@@ -30,6 +30,8 @@ def big(spark):
         "spark.sql('select sum(id) from (select a.id from big a join big b on a.k = b.id limit 9)')",
         "spark.sql('with t as (select k from big group by k) select first(k), collect_list(k) from t')",
         "spark.sql('select b.k % 3, collect_list(a.id) from big a join big b on a.k = b.id group by 1')",
+        "spark.sql('select a.id, monotonically_increasing_id() from big a join big b on a.k = b.id')",
+        "spark.sql('select collect_list(distinct a.id) from big a join big b on a.k = b.id')",
         "spark.sql('select k, row_number() over (order by count(*)) from big group by k')",
         "spark.sql('select id, (select count(*) from big b where b.k = a.id) from big a')",
     ],
@@ -75,3 +77,10 @@ def test_a_stratified_sample(big):
     thirds = big.select((F.col("id") % 3).alias("third"))
     counts = dict(thirds.sampleBy("third", {0: 0.5, 1: 1.0}, 1).groupBy("third").count().collect())
     assert counts == {0: pytest.approx(6667, rel=0.05), 1: 13333}
+
+
+def test_ids_beside_a_join_follow_the_left_table(spark, big):
+    query = "select a.id, monotonically_increasing_id() n from big a join big b on a.k = b.id"
+    numbered = spark.sql(query)
+    assert numbered.dtypes == [("id", "bigint"), ("n", "bigint")]
+    assert sorted(numbered.collect()) == [(position, position) for position in range(40000)]

@@ -12,6 +12,7 @@ from emberglass_engine.sql.order import facts
 from emberglass_engine.sql.order.subqueries import origin_of, query_behind
 from emberglass_engine.sql.order.tools import ROW
 from emberglass_engine.sql.plans import Oracle, Relation
+from emberglass_engine.sql.rewrites.text.dialect import verbatim
 from emberglass_engine.sql.sql_tree import (
     SqlTree,
     calls_in,
@@ -24,6 +25,8 @@ from emberglass_engine.sql.sql_tree import (
 
 # collect_set is sorted by a rewrite, and mode takes no order.
 _TAKES_ORDER = facts.SEES_ORDER - {"collect_set", "mode", "nth_value"}
+_LISTS = {"collect_list", "array_agg"}
+_NUMBERING = "monotonically_increasing_id"
 
 
 def order_functions(relation: Relation, oracle: Oracle) -> None:
@@ -42,8 +45,11 @@ def _order_select(select: Any, tree: SqlTree, views: set[str]) -> bool:
 
     def is_unsettled(call: Any) -> bool:
         if (window := window_of(call)) is None:
-            return mixed and call.name.lower() in _TAKES_ORDER and not _is_distinct(call)
-        return (mixed or grouped) and _ties_can_be_broken(call, _definition(window, select))
+            if (name := call.name.lower()) == _NUMBERING:
+                return mixed and not grouped and _is_plainly_selected(call, select)
+            return mixed and name in (_LISTS if _is_distinct(call) else _TAKES_ORDER)
+        window = _definition(window, select)
+        return (mixed or grouped) and (_ties_can_be_broken(call, window) or _is_last_of_ties(call, window))
 
     if not any(map(is_unsettled, calls_in(select))) or not sources_of(select):
         return False
@@ -54,11 +60,28 @@ def _order_select(select: Any, tree: SqlTree, views: set[str]) -> bool:
         rows.insert(0, rows.pop())
     for call in calls:
         keys: list[Any] = [exp.column(row) for row in rows]
-        if (window := window_of(call)) is None:
-            _order_aggregate(call, keys)
-        else:
+        if (window := window_of(call)) is not None:
             _order_window(call, window, select, [_first_of_group(keys)] if grouped else keys)
+        elif call.name.lower() == _NUMBERING:
+            call.replace(verbatim(f"(bigint(row_number() OVER (ORDER BY {', '.join(rows)})) - 1L)"))
+        elif _is_distinct(call):
+            _sort_list(call)
+        else:
+            _order_aggregate(call, keys)
     return True
+
+
+def _is_plainly_selected(call: Any, select: Any) -> bool:
+    """Where a window function could stand."""
+    while call.parent is not select and not isinstance(call, exp.Window | exp.Lambda):
+        call = call.parent
+    return call.arg_key == "expressions" and not isinstance(call, exp.Window | exp.Lambda)
+
+
+def _sort_list(call: Any) -> None:
+    whole = call.parent if isinstance(call.parent, exp.Filter) else call
+    whole.replace(ordered := _call("sort_array"))
+    ordered.set("expressions", [whole])
 
 
 def _first_of_group(rows: list[Any]) -> Any:
@@ -102,6 +125,12 @@ def _ties_can_be_broken(call: Any, window: Any) -> bool:
     return name in facts.COUNTS_ROWS or (name in ("first", "first_value") and not _skips_nulls(call))
 
 
+def _is_last_of_ties(call: Any, window: Any) -> bool:
+    """With an order and no frame, a row's frame ends at the last row that ties with it."""
+    has_default_frame = bool(window.args.get("order")) and not window.args.get("spec")
+    return has_default_frame and call.name.lower() in ("last", "last_value") and not _skips_nulls(call)
+
+
 def _skips_nulls(call: Any) -> bool:
     return len(call.expressions) > 1 or isinstance(call.parent, exp.IgnoreNulls)
 
@@ -111,6 +140,9 @@ def _order_window(call: Any, window: Any, select: Any, keys: list[Any]) -> None:
         window.set("alias", None)
         for part in ("partition_by", "order", "spec"):
             window.set(part, definition.copy().args.get(part))
+    if _is_last_of_ties(call, window):
+        ties = [key.this for key in window.args["order"].pop().expressions]
+        window.set("partition_by", [*(window.args.get("partition_by") or ()), *ties])
     if not window.args.get("order") and not window.args.get("spec"):
         everything = {"start": "UNBOUNDED", "start_side": "PRECEDING", "end": "UNBOUNDED"}
         window.set("spec", exp.WindowSpec(kind="ROWS", end_side="FOLLOWING", **everything))
