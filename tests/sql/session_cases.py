@@ -35,6 +35,9 @@ answer + ["r" in context.tableNames()]""",
     "outer join": "users, logs = people(), spark.createDataFrame([('Bo', 1), ('Bo', 2), ('Zed', 3)], 'who string, n int')\n"
     "users.join(logs, logs.who == users.name, 'left_outer').orderBy('name', 'n')",
     "pandas in": "spark.createDataFrame(notes)",
+    "pandas with mixed types": "spark.createDataFrame(pd.DataFrame({'a': [1, None], 'b': [1, 'x'],"
+    " 't': pd.to_datetime(['2020-01-02', None])}))",
+    "range of a float": "spark.range(1e3).count()",
     "pandas out": "out = spark.createDataFrame(notes).toPandas()\n[out.to_dict('list'), list(map(str, out.dtypes))]",
     "sum": "spark.createDataFrame(notes).groupby('id').agg(F.sum('value')).orderBy('id').show()",
     "collect_set": "unordered(spark.createDataFrame(notes).groupby('id').agg(F.sort_array(F.collect_set('words'))"

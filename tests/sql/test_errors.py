@@ -71,6 +71,38 @@ def df(spark):
             errors.ArithmeticException,
             "corr() is undefined",
         ),
+        ("df.filter('name = Ada')", errors.AnalysisException, "put it in quotes: 'Ada'"),
+        ("df.filter('name' == 'Ada')", errors.PySparkTypeError, "Make one a column"),
+        ("df.join(df, 'name' == 'name')", errors.PySparkTypeError, "Make one a column"),
+        ("df.join('people', 'name')", errors.PySparkTypeError, "must be a DataFrame, not str"),
+        ("df.join(spark.range(1), df.name).show()", errors.AnalysisException, "needs a condition"),
+        ("df.select(F.concat('name', ' '))", errors.AnalysisException, "F.lit(' ')"),
+        ("df.select('age + 1')", errors.AnalysisException, "F.expr("),
+        ("df.select(df.name + '!')", errors.AnalysisException, "Use concat"),
+        ("df.select(F.struct('age').alias('s')).select('s.ag')", errors.AnalysisException, "these? `age`"),
+        ("df.select(F.row_number())", errors.AnalysisException, "row_number() needs a window"),
+        ("spark.sql('select RANK() from people')", errors.AnalysisException, "needs a window"),
+        ("df.selectExpr('round(age) over ()')", errors.AnalysisException, "round() takes no window"),
+        ("df.agg(F.max(F.sum('age')))", errors.AnalysisException, "in two steps"),
+        ("df.groupBy().agg({'age': ['min', 'max']})", errors.PySparkTypeError, "For several"),
+        ("df.select(df.age.cast('integr'))", errors.ParseException, "meant as a type"),
+        ("df.select(F.to_date('name', 'dd/MM/yyyy')).show()", errors.DateTimeException, "fit the pattern"),
+        ("df.select(F.to_date('name')).show()", errors.DateTimeException, "'Ada'"),
+        ("df.na.fill(0, 'agee')", errors.AnalysisException, "these? `age`,"),
+        ("df.dropna(subset=['name', 'agee'])", errors.AnalysisException, "these? `age`,"),
+        ("df.replace(1, 2, ['agee'])", errors.AnalysisException, "these? `age`,"),
+        ("df.unionByName(df.select('age'))", errors.AnalysisException, "allowMissingColumns"),
+        ("df.toDF('a')", errors.AnalysisException, "1 names for 3 columns"),
+        ("df.limit(-1)", errors.AnalysisException, "cannot be -1"),
+        ("df.persist('MEMORY_ONLY')", errors.PySparkTypeError, "StorageLevel.MEMORY_ONLY"),
+        ("df.createOrReplaceTempView(df)", errors.PySparkTypeError, "must be a str"),
+        ("spark.sql(df)", errors.PySparkTypeError, "must be a str"),
+        ("spark.sql('')", errors.ParseException, "exactly one statement"),
+        ("spark.sql('select name, from people')", errors.AnalysisException, "comma before FROM"),
+        ('spark.sql("select \'Ada")', errors.ParseException, "never closed"),
+        ("spark.sql('select upper(name, 1) from people')", errors.AnalysisException, "it takes one"),
+        ("spark.sql('select 1 where 1 in (select 1, 2)').show()", errors.AnalysisException, "selects 2"),
+        ("spark.conf.get('no.such')", errors.SparkNoSuchElementException, "no setting 'no.such'"),
         ("df.select(df.age / 0).show()", errors.ArithmeticException, "try_divide"),
         (
             "df.select(df.name.cast('int')).show()",
@@ -128,6 +160,19 @@ def test_a_udf_that_cannot_know_its_partition_says_so(spark):
     spark.udf.register("place", lambda: TaskContext.get().partitionId(), "int")
     with pytest.raises(errors.PythonException, match=r"partitionId\(\) in this place needs real"):
         spark.sql("select place()").collect()
+
+
+def test_pythons_own_max_is_recognised(df):
+    with pytest.raises(errors.AnalysisException, match=r"no column `g`.*Write F\.max"):
+        df.select(max("age"))
+
+
+def test_a_column_function_is_refused_on_plain_values(spark, df):
+    says = r"\nPySparkRuntimeError: round\(\) is from pyspark.sql.functions"
+    with pytest.raises(errors.PythonException, match=says):
+        df.select(F.udf(lambda name: F.round(name))("name")).collect()
+    with pytest.raises(errors.PythonException, match=r"upper\(\) is from pyspark.sql.functions"):
+        spark.sparkContext.parallelize(["a"]).map(F.upper).collect()
 
 
 def test_vectors_work():

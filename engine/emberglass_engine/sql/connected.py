@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyspark.errors import PySparkValueError
+from pyspark.errors import PySparkTypeError, PySparkValueError
 from pyspark.sql import types
 from pyspark.sql.connect.conf import RuntimeConf
 from pyspark.sql.connect.dataframe import DataFrame
@@ -44,7 +44,8 @@ class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
     def range(
         self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None
     ) -> Any:
-        return super().range(start, end, step, numPartitions or self._sc.defaultParallelism)
+        bounds = int(start), None if end is None else int(end), int(step)  # as in range(1e6)
+        return super().range(*bounds, numPartitions or self._sc.defaultParallelism)
 
     def createDataFrame(  # type: ignore[override]
         self,
@@ -58,9 +59,19 @@ class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
         known_schema = schema is None or isinstance(schema, types.DataType | list | tuple)
         if isinstance(data, RDD) and known_schema:
             return bridge.from_rdd(self, data, schema, samplingRatio, bool(verifySchema))
+        if isinstance(data, pd.DataFrame) and known_schema:
+            return self._from_pandas(data, schema, bool(verifySchema))
         if isinstance(data, pd.DataFrame | np.ndarray | pa.Table | DataFrame) or not known_schema:
             return super().createDataFrame(data, schema)
         return self._from_list(list(data), schema, bool(verifySchema))
+
+    def _from_pandas(self, table: pd.DataFrame, schema: Any, verify: bool) -> Any:
+        """As in Spark, what Arrow refuses, such as a column of numbers and text, is taken as a list."""
+        try:
+            return super().createDataFrame(table, schema)
+        except (PySparkValueError, PySparkTypeError, pa.ArrowException):
+            records = [tuple(map(_without_pandas, row)) for row in table.itertuples(index=False, name=None)]
+            return self._from_list(records, schema or list(map(str, table.columns)), verify)
 
     def _from_list(self, records: list[Any], schema: Any, verify: bool) -> DataFrame:
         if not isinstance(schema, types.DataType):
@@ -88,6 +99,14 @@ class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
         )
         target = rows.arrow_schema(schema)
         return bridge.from_table(self, table.rename_columns(target.names).cast(target), schema.fieldNames())
+
+
+def _without_pandas(value: Any) -> Any:
+    if value is pd.NaT or value is pd.NA:
+        return None
+    if isinstance(value, pd.Timestamp):
+        return value.to_pydatetime()
+    return value.item() if isinstance(value, np.generic) else value
 
 
 for _name, _member in vars(SessionBase).items():

@@ -13,8 +13,9 @@ from pyspark.sql.types import Row
 from emberglass_engine.api.pickling import DriverOnly
 from emberglass_engine.api.rdd import RDD
 from emberglass_engine.errors import user_facing
-from emberglass_engine.sql import bridge, failures, plan_record, rows, show
+from emberglass_engine.sql import bridge, plan_record, rows, show
 from emberglass_engine.sql.calls import calling, new_call
+from emberglass_engine.sql.failures.wording import close_to, did_you_mean
 from emberglass_engine.sql.recorder import explanation
 from emberglass_engine.sql.unsupported import refuse
 
@@ -56,7 +57,7 @@ class Members:
             advice = f" That is for RDDs: write df.rdd.{name}(...)."
         else:
             methods = [method for method in dir(DataFrame) if method[0] != "_"]
-            advice = failures.did_you_mean(name, [*self.columns, *failures.close_to(name, methods)])
+            advice = did_you_mean(name, [*self.columns, *close_to(name, methods)])
         raise PySparkAttributeError(message + advice)
 
     def __getitem__(self: Any, item: Any) -> Any:

@@ -14,7 +14,7 @@ from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
 from emberglass_engine.errors import shorten
-from emberglass_engine.sql import files, outer_columns, rewrites, udfs
+from emberglass_engine.sql import arguments, files, outer_columns, rewrites, udfs
 from emberglass_engine.sql.calls import current_call, new_call
 from emberglass_engine.sql.connected import ConnectedSession
 from emberglass_engine.sql.frames import Members
@@ -70,17 +70,6 @@ def _analyse(frame: Any) -> None:
         frame._cached_schema = schema
 
 
-def _checking_names(aggregate: Callable[..., Any]) -> Callable[..., Any]:
-    """Or a misspelt column would be called not numeric."""
-
-    def checked(self: Any, function: str, cols: list[str]) -> Any:
-        for name in cols:
-            self._df[name]
-        return aggregate(self, function, cols)
-
-    return checked
-
-
 def _replace(owner: type, members: dict[str, Any]) -> None:
     for name, member in members.items():
         if inspect.isfunction(member) and not member.__doc__:
@@ -123,7 +112,9 @@ def install() -> None:
     udfs.install()
     rewrites.install()
     files.install()
-    _replace(group.GroupedData, {"_numeric_agg": _checking_names(group.GroupedData._numeric_agg)})
+    arguments.install(ConnectedSession, arguments.OfSession)
+    arguments.install(DataFrame, arguments.OfDataFrame)
+    arguments.install(group.GroupedData, arguments.OfGroupedData)
     for owner in (
         *(ConnectedSession, Catalog, udf.UDFRegistration, DataFrame),
         *(dataframe.DataFrameNaFunctions, dataframe.DataFrameStatFunctions),

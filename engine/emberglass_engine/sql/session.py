@@ -4,9 +4,11 @@ It starts as a light `Session`, which knows its SparkContext and its settings an
 first use of a DataFrame starts the server and turns that same object into a `ConnectedSession`.
 """
 
+import sys
 import threading
 from functools import cache
 from importlib import import_module
+from types import FrameType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pyspark
@@ -181,11 +183,25 @@ _loading = threading.local()
 
 def _is_remote() -> bool:
     """PySpark asks this just before it turns to the Connect client, which is our cue to load that."""
+    if pyspark.TaskContext.get() is not None:
+        _refuse_column_function(sys._getframe(1))
     if not getattr(_loading, "begun", False):
         _loading.begun = True
         with _lock:
             load_client()
     return True
+
+
+def _refuse_column_function(asker: FrameType) -> None:
+    """In a task it would give a Column, which a UDF would then turn into text such as Column<'upper(a)'>."""
+    if asker.f_code.co_qualname.startswith("try_remote_functions."):
+        name = asker.f_locals["f"].__name__
+        if not name.endswith(("udf", "udtf")):  # an imported module may define one
+            raise PySparkRuntimeError(
+                f"{name}() is from pyspark.sql.functions. It works on Columns, and not on the plain values "
+                "in a UDF or a task. `from pyspark.sql.functions import *` hides Python's own sum, max, min, "
+                "abs and round: write `from pyspark.sql import functions as F` instead."
+            )
 
 
 def _connecting(name: str) -> property:

@@ -19,6 +19,7 @@ from pyspark.sql.connect.sql_formatter import SQLStringFormatter
 from pyspark.storagelevel import StorageLevel
 
 from emberglass_engine.sql import plans
+from emberglass_engine.sql.arguments import require
 from emberglass_engine.sql.sql_text import SqlText, with_ctes_as_declared
 
 GLOBAL = "global_temp"
@@ -55,6 +56,7 @@ class Views:
         return view.frame if view else self._cached_tables.get(_key(name))
 
     def create(self, frame: Any, name: str, replace: bool, is_global: bool = False) -> None:
+        require(name, str, "A view's name must be a str")
         if not re.fullmatch(r"\w+|`[^`]+`", name := name.strip()):
             raise AnalysisException(
                 f"{name!r} cannot name a view. Use letters, digits and _, or put the name in `backticks`."
