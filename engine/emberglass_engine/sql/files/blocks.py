@@ -117,11 +117,6 @@ def save_records(stem: Path, index: int, records: Iterable[object]) -> Iterator[
     yield Split(path, 0, path.stat().st_size, from_rdd=True)
 
 
-def joined(lines: pa.Array, line_end: str = "\n") -> bytes:
-    whole = pa.ListArray.from_arrays([0, len(lines)], lines)
-    return bytes(pc.binary_join(whole, line_end)[0].as_buffer())
-
-
 def _saved_records(split: Split) -> Iterator[pa.Array]:
     with pa.OSFile(str(split.path)) as file:
         yield from (batch.column(0) for batch in pa.ipc.open_stream(file))
@@ -153,11 +148,12 @@ def _whole_lines(split: Split, line_end: bytes | None, size: int) -> Iterator[by
         pending, first = b"", split.start == 0
         while left > 0 and (data := file.read(int(min(left, max(size, len(pending)))))):
             left -= len(data)
-            pending += data.removeprefix(BOM) if first else data
-            first = False
-            if cut := _after_last_line(pending, line_end):
-                yield pending[:cut]
-                pending = pending[cut:]
+            data, first = data.removeprefix(BOM) if first else data, False
+            if cut := _after_last_line(data, line_end):
+                yield pending + memoryview(data)[:cut]
+                pending = data[cut:]
+            else:
+                pending += data
         if pending:
             yield pending
 

@@ -9,9 +9,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from emberglass_engine.sql.files.buffers import contents
 
 # What Java's trim() removes.
 BLANKS = "".join(map(chr, range(33)))
@@ -36,15 +37,15 @@ def blank_out(values: pa.Array, where: pa.Array) -> pa.Array:
 def try_cast(texts: pa.Array, kind: pa.DataType) -> pa.Array | None:
     try:
         # A cast that fails is slow, so it is tried on a few cells first.
-        texts[:64].cast(kind)
+        if len(texts) > 1 << 12:
+            texts[:64].cast(kind)
         return texts.cast(kind)
     except pa.ArrowInvalid:
         return None
 
 
 def integers(texts: pa.Array, kind: pa.DataType) -> pa.Array:
-    data = texts.buffers()[2]
-    no_hex = not data or np.frombuffer(data, np.uint8).max() <= ord("9")
+    no_hex = contents(texts)[0].max(initial=0) <= ord("9")
     if no_hex and (numbers := try_cast(texts, kind)) is not None:
         return numbers
     limit = 1 << (kind.bit_width - 1)

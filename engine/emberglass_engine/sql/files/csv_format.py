@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from pyspark.errors import IllegalArgumentException
 
 from emberglass_engine.sql.files.blocks import BLOCK_BYTES, Block, array_blocks, line_blocks
+from emberglass_engine.sql.files.buffers import is_blank
 from emberglass_engine.sql.files.cells import BLANKS, blank_out
 from emberglass_engine.sql.files.csv_tokens import Dialect
 from emberglass_engine.sql.files.csv_types import CellTypes
@@ -115,10 +116,10 @@ class CsvFormat(Format):
         else:
             blocks = line_blocks(partition, self.encoding, self.line_end, size)
         for block in blocks:
-            skipped = pc.equal(block.texts if whole_files else pc.ascii_ltrim(block.texts, BLANKS), "")
+            skipped = is_blank(block.texts, "" if whole_files else BLANKS)
             if self.dialect.comment:
-                skipped = pc.or_(skipped, pc.starts_with(block.texts, self.dialect.comment))
-            if skipped.false_count:
+                skipped |= np.asarray(pc.starts_with(block.texts, self.dialect.comment))
+            if not skipped.all():
                 yield block.without(skipped)
 
     def texts(self, records: pa.Array, width: int) -> tuple[list[pa.Array], np.typing.NDArray[np.bool_]]:

@@ -19,7 +19,8 @@ import pyarrow.csv
 from numpy.typing import NDArray
 from pyspark.errors import IllegalArgumentException
 
-from emberglass_engine.sql.files.blocks import BLOCK_BYTES, BOM, joined
+from emberglass_engine.sql.files.blocks import BLOCK_BYTES, BOM
+from emberglass_engine.sql.files.buffers import as_lines, contents, may_hold
 from emberglass_engine.sql.files.cells import BLANKS, blank_out
 from emberglass_engine.sql.files.options import Options
 from emberglass_engine.sql.files.splits import Split
@@ -117,7 +118,7 @@ class Dialect:
             return lines, text[cut:]
         # A guess: a record ends after an even number of quotes. It holds if every record is then plain.
         quotes = np.asarray(pc.count_substring(lines, self.quote))
-        if escapes := self._has_escapes(text.encode()):
+        if escapes := self._has_escapes(lines):
             quotes = quotes - np.asarray(pc.count_substring(lines, self.escape + self.quote))
         ends = np.flatnonzero(np.cumsum(quotes) % 2 == 0) + 1
         guess = pc.binary_join(pa.ListArray.from_arrays(np.append(0, ends), lines), "\n")
@@ -126,9 +127,10 @@ class Dialect:
         *records, rest = self._records("\n".join([*lines[ends.max(initial=0) :].to_pylist(), text[cut:]]))
         return pa.concat_arrays([guess, pa.array(records, pa.string())]), rest
 
-    def _has_escapes(self, data: bytes) -> bool:
+    def _has_escapes(self, texts: pa.Array) -> bool:
         usable = self.escape.isascii() and self.escape not in ("", self.quote, self.separator)
-        return usable and (self.escape + self.quote).encode() in data
+        sign = self.escape + self.quote
+        return usable and may_hold(texts, sign) and sign.encode() in contents(texts)[0].tobytes()
 
     def _records(self, text: str) -> list[str]:
         """The whole records, and last what is left over."""
@@ -140,25 +142,27 @@ class Dialect:
 
     def _with_arrow(self, records: pa.Array, width: int) -> tuple[NDArray[np.intp], list[pa.Array]]:
         """Which records Arrow could parse, and their columns."""
-        rows, data = np.arange(len(records)), joined(records)
+        rows = np.arange(len(records))
         separator, quote = self.separator.encode(), self.quote.encode()
         nothing = rows[:0], [pa.array([], pa.string())] * width
-        if len(quote) > 1 or data.startswith(BOM) or separator in (b"\n", b"\r", b"\0", quote):
+        if len(quote) > 1 or separator in (b"\n", b"\r", b"\0", quote):
             return nothing
-        has_quotes = bool(quote) and quote in data
-        escapes = has_quotes and self._has_escapes(data)
-        if has_quotes or b"\r" in data or data.count(b"\n") >= len(records):
+        has_quotes = bool(quote) and may_hold(records, self.quote)
+        escapes = has_quotes and self._has_escapes(records)
+        if has_quotes or may_hold(records, "\r") or may_hold(records, "\n"):
             plain = pc.match_substring_regex(records, self._plain_record(escapes))
             if plain.false_count:
-                rows, data = np.flatnonzero(plain), joined(records.filter(plain))
+                rows, records = np.flatnonzero(plain), records.filter(plain)
+        # Without the last line's end, Arrow takes an empty field after a quoted one for quoted too.
+        data = as_lines(records)
+        if len(data) <= 1 or bytes(data[: len(BOM)]) == BOM:
+            return nothing
         if has_quotes and self.trim_left:
-            data = data.replace(separator + b" " + quote, separator + quote)
+            data = bytes(data).replace(separator + b" " + quote, separator + quote)
         if len(separator) > 1:
-            if _STAND_IN in data:
+            if _STAND_IN in (data := bytes(data)):
                 return nothing
             data, separator = data.replace(separator, _STAND_IN), _STAND_IN
-        if not data:
-            return nothing
         skipped: list[int] = []
 
         def skip(row: Any) -> str:
@@ -167,9 +171,8 @@ class Dialect:
 
         names = [str(index) for index in range(width)]
         table = pyarrow.csv.read_csv(
-            # Without the last line's end, Arrow takes an empty field after a quoted one for quoted too.
-            pa.BufferReader(data + b"\n"),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 2),
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
             pyarrow.csv.ParseOptions(
                 delimiter=separator.decode(),
                 quote_char=self.quote if has_quotes else False,

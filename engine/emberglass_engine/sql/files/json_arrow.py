@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +9,8 @@ import pyarrow.compute as pc
 import pyarrow.json
 from numpy.typing import NDArray
 
-from emberglass_engine.sql.files import cells
-from emberglass_engine.sql.files.blocks import joined
+from emberglass_engine.sql.files import cells, json_scanning
+from emberglass_engine.sql.files.buffers import as_lines, edges, has_blank_edge
 from emberglass_engine.sql.files.json_syntax import WHITESPACE
 from emberglass_engine.sql.files.json_types import Inference, Shape, fields_within
 from emberglass_engine.sql.files.time_parsing import TIMESTAMP, TimeFormats
@@ -25,9 +24,7 @@ _UNUSUAL = rf"\x{{fffd}}|{_OUTSIDE_STRINGS}(?:[NI]|n(?:[^u]|u[^l]|ul[^l]|ull[^\s
 # While inferring, it makes a huge integer a double, and misplaces the items of a list that starts with null.
 _UNUSUAL_TO_INFER = _UNUSUAL + r"|[:\[,]\s*-?(?:9\d{18}|\d{20})|\[\s*null"
 _READ_DIRECTLY = (pa.string(), pa.bool_(), pa.float64(), pa.int64(), pa.int32(), pa.int16(), pa.int8())
-_PRIMITIVE = r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false"
 _MIXED = re.compile(r"Column\(/([\w -]+)\) changed from (number|string|boolean) to (number|string|boolean)")
-_SIGNS = bytes(byte if byte in b'"{}[],' else 0 for byte in range(256))
 _MOST_MIXED_COLUMNS = 4
 _SMALL_PIECE = 256
 
@@ -40,8 +37,8 @@ def shapes(texts: pa.Array, inference: Inference) -> Iterator[tuple[Origins, Sha
         if inference.timestamps:
             # Arrow has its own idea of a timestamp, so the text is needed.
             as_text = pa.schema(_without_timestamps(rows.type))
-            own = np.unique(origins)
-            for places, same in _parts(texts.take(own), as_text, ()):
+            own = origins[np.diff(origins, prepend=-1) > 0]
+            for places, same in _parts(_some(texts, own), as_text, ()):
                 yield own[places], _shape(same, inference)
         else:
             yield origins, _shape(rows, inference)
@@ -87,17 +84,21 @@ def _parts(
     texts: pa.Array, schema: pa.Schema | None, quotable: Collection[str] | None
 ) -> Iterator[tuple[Origins, pa.StructArray]]:
     """A number in a `quotable` field may be read as its text. None stands for any field of mixed types."""
-    texts = pc.ascii_trim(texts, WHITESPACE)
+    if has_blank_edge(texts):
+        texts = pc.ascii_trim(texts, WHITESPACE)
     unusual = np.asarray(pc.match_substring_regex(texts, _UNUSUAL_TO_INFER if schema is None else _UNUSUAL))
     if len(arrays := np.flatnonzero(_is_between(texts, "[]") & ~unusual)):
-        items, parents = _items(texts.take(arrays))
+        items, parents = json_scanning.array_items(_some(texts, arrays))
         # Only the arrays that hold nothing but objects.
         usable = ~np.isin(parents, parents[~_is_between(items, "{}")])
-        if usable.any() and (found := _read(items.filter(usable), schema, quotable)) is not None:
+        if (
+            usable.any()
+            and (found := _read(_some(items, np.flatnonzero(usable)), schema, quotable)) is not None
+        ):
             yield arrays[parents[usable]], found
     if not len(places := np.flatnonzero(_is_between(texts, "{}") & ~unusual)):
         return
-    if (found := _read(texts.take(places), schema, quotable)) is not None:
+    if (found := _read(_some(texts, places), schema, quotable)) is not None:
         yield places, found
     elif len(places) > _SMALL_PIECE:
         # So that one odd record does not leave the whole block to Python.
@@ -107,46 +108,34 @@ def _parts(
 
 
 def _is_between(texts: pa.Array, ends: str) -> NDArray[np.bool_]:
-    return np.asarray(pc.and_(pc.starts_with(texts, ends[0]), pc.ends_with(texts, ends[1])))
+    first, last = edges(texts)
+    return np.logical_and(first == ord(ends[0]), last == ord(ends[1]))
 
 
-def _items(arrays: pa.Array) -> tuple[pa.Array, Origins]:
-    """The text of each item of these arrays, since Arrow reads only objects, and which array it is from."""
-    data = joined(arrays, "")
-    signs = np.frombuffer(data.replace(b"\\\\", b"  ").replace(b'\\"', b"  ").translate(_SIGNS), np.uint8)
-    signs = signs[places := np.flatnonzero(signs)]
-    outside = ~np.logical_xor.accumulate(signs == ord('"'))
-    steps = np.isin(signs, list(b"[{")).astype(np.int8) - np.isin(signs, list(b"]}"))
-    commas = places[outside & (signs == ord(",")) & (np.cumsum(steps * outside, dtype=np.int32) == 1)]
-    # No UTF-8 has this byte.
-    marked = np.frombuffer(data, np.uint8).copy()
-    marked[commas] = 0xFF
-    ends = np.cumsum([0, *pc.binary_length(arrays).to_pylist()])
-    inner = [marked[start + 1 : end - 1].tobytes() for start, end in pairwise(ends)]
-    lists = pc.split_pattern(pa.array(inner), b"\xff")
-    items = pc.ascii_trim(lists.flatten().cast(pa.string()), WHITESPACE)
-    return items, np.asarray(pc.list_parent_indices(lists), np.intp)
+def _some(texts: pa.Array, places: Origins) -> pa.Array:
+    """The places are in order, so as many as there are texts need no copy."""
+    return texts if len(places) == len(texts) else texts.take(places)
 
 
 def _read(
     texts: pa.Array, schema: pa.Schema | None, quotable: Collection[str] | None
 ) -> pa.StructArray | None:
     """Arrow refuses a number among strings, where Spark takes its text. So it is put in quotes."""
-    quoted: set[str] = set()
+    lines, quoted = as_lines(texts), set[str]()
     for _ in range(_MOST_MIXED_COLUMNS + 1):
         try:
-            found = _read_objects(joined(texts), schema)
+            found = _read_objects(lines, schema)
         except pa.ArrowException as error:
             if not (mixed := _MIXED.search(str(error))) or mixed[1] in quoted:
                 return None
             if quotable is not None and mixed[1] not in quotable:
                 return None
             names = [name for name in quotable or [mixed[1]] if re.fullmatch(r"[\w -]+", name)]
-            member = rf'[{{,]\s*"(?:{"|".join(names)})"\s*:\s*'
+            values = json_scanning.values_of(lines, names)
             # An empty string among numbers does not make a column of strings.
-            if schema is None and pc.match_substring_regex(texts, f'{member}""').true_count:
+            if schema is None and json_scanning.has_empty_string(lines, values):
                 return None
-            texts = pc.replace_substring_regex(texts, f"({member})({_PRIMITIVE})", r'\1"\2"')
+            lines = json_scanning.with_quotes(lines, values)
             quoted.update(names)
             continue
         if len(found) != len(texts):
@@ -157,10 +146,10 @@ def _read(
     return None
 
 
-def _read_objects(data: bytes, schema: pa.Schema | None) -> pa.StructArray:
+def _read_objects(lines: pa.Buffer, schema: pa.Schema | None) -> pa.StructArray:
     table = pyarrow.json.read_json(
-        pa.BufferReader(data + b"\n"),
-        pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 2),
+        pa.BufferReader(lines),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1),
         pyarrow.json.ParseOptions(schema, unexpected_field_behavior="infer" if schema is None else "ignore"),
     )
     return pa.concat_arrays([batch.to_struct_array() for batch in table.to_batches()])

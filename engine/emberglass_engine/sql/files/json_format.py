@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from emberglass_engine.sql.files import json_arrow
 from emberglass_engine.sql.files.blocks import BLOCK_BYTES, BOM, Block, byte_blocks, file_blocks, line_blocks
+from emberglass_engine.sql.files.buffers import contents, edges, is_blank
 from emberglass_engine.sql.files.cells import try_cast
 from emberglass_engine.sql.files.formats import Batches, Format, Mapper, unsupported_column
 from emberglass_engine.sql.files.json_arrow import Origins
@@ -178,7 +178,7 @@ class Records(Block):
     @classmethod
     def of(cls, block: Block, undecodable: Collection[str] = ()) -> "Records":
         """Without the blank ones."""
-        block = block.without(pc.equal(pc.ascii_ltrim(block.texts, WHITESPACE), ""))
+        block = block.without(is_blank(block.texts, WHITESPACE))
         return cls(block.texts, block.owners, undecodable)
 
     def checked(self, text: str) -> str:
@@ -189,8 +189,7 @@ class Records(Block):
 
 def _may_be_wide(records: pa.Array) -> bool:
     """Whether any record may be UTF-16 or UTF-32, or has a byte order mark."""
-    data = records.buffers()[2]
-    return bool(pc.starts_with(records, BOM).true_count or (data and not np.frombuffer(data, np.uint8).all()))
+    return bool((edges(records)[0] == BOM[0]).any() or contents(records)[0].min(initial=1) == 0)
 
 
 def _array(rows: list[Any], kind: pa.DataType) -> pa.Array:

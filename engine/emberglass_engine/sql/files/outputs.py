@@ -1,22 +1,18 @@
 """How each format is written. An output opens a file and takes tables of rows."""
 
-import bz2
 import codecs
-import gzip
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 from pyspark.errors import IllegalArgumentException
 
-from emberglass_engine.sql.files.blocks import joined
+from emberglass_engine.sql.files.buffers import as_lines, contents, has_blank_edge
 from emberglass_engine.sql.files.cells import BLANKS
 from emberglass_engine.sql.files.csv_format import check_csv_schema
 from emberglass_engine.sql.files.csv_tokens import Dialect
@@ -25,10 +21,9 @@ from emberglass_engine.sql.files.json_format import check_json_schema
 from emberglass_engine.sql.files.options import Options
 from emberglass_engine.sql.files.printing import as_json, as_text, concat
 from emberglass_engine.sql.files.time_parsing import TimeFormats
+from emberglass_engine.storage.paths import open_binary
 
 Write = Callable[[pa.Table], None]
-
-_OPENERS: dict[str, Any] = {"": open, ".gz": partial(gzip.open, compresslevel=6), ".bz2": bz2.open}
 
 
 class Output(ABC):
@@ -67,12 +62,12 @@ class _LineOutput(Output):
         # Java writes UTF-16 big-endian, after a byte order mark.
         wide = self.encoding in ("utf-16", "utf-32")
         encoder = codecs.getincrementalencoder(f"{self.encoding}-be" if wide else self.encoding)("replace")
-        with _OPENERS[self.compression](path, "wb") as file:
+        with open_binary(path, "wb") as file:
 
             def write_lines(lines: pa.Array) -> None:
                 if len(lines):
-                    data = joined(lines, self.line_end) + self.line_end.encode()
-                    file.write(data if self.encoding == "utf-8" else encoder.encode(data.decode()))
+                    data = as_lines(lines, self.line_end)
+                    file.write(data if self.encoding == "utf-8" else encoder.encode(bytes(data).decode()))
 
             def write(table: pa.Table) -> None:
                 for batch in table.to_batches(32_768):
@@ -133,19 +128,18 @@ class CsvOutput(_LineOutput):
 
     def _cells(self, values: pa.Array, first: bool) -> pa.Array:
         dialect, texts = self.dialect, as_text(values, self.times)
-        if values.type == pa.string():
+        if values.type == pa.string() and has_blank_edge(texts):
             texts = pc.ascii_ltrim(texts, BLANKS) if dialect.trim_left else texts
             if dialect.trim_right:
                 # Spark trims only what follows some other character.
                 trimmed = pc.ascii_rtrim(texts, BLANKS)
                 texts = pc.if_else(pc.equal(trimmed, ""), texts, trimmed)
-        empty = pc.equal(texts, "").fill_null(False)
+        empty = pc.equal(pc.binary_length(texts), 0).fill_null(False)
         texts = texts.fill_null(self.null_value)
         if dialect.quote:
             special = [dialect.separator, "\n", "\r", self.line_end, *[dialect.quote] * self.quote_quotes]
             starts = [dialect.quote, *[dialect.comment or "#"] * first]
-            # One search of all the text is far quicker than one for each cell.
-            data = joined(texts, "")
+            data = contents(texts)[0].tobytes()
             signs = [re.escape(sign) for sign in special if sign.encode() in data]
             signs += [f"^{re.escape(start)}" for start in starts if start.encode() in data]
             if self.quote_all:

@@ -2,15 +2,17 @@
 
 import base64
 import json
+from collections.abc import Callable
 from datetime import tzinfo
 from functools import cached_property, partial
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emberglass_engine.sql.files.blocks import joined
+from emberglass_engine.sql.files.buffers import contents
 from emberglass_engine.sql.files.cells import blank_out, by_value
 from emberglass_engine.sql.files.time_parsing import TimeFormats
 from emberglass_engine.sql.files.time_patterns import MONTHS, WEEKDAYS, offsets, pieces
@@ -21,7 +23,10 @@ _JSON_ESCAPES |= {"\b": r"\b", "\t": r"\t", "\n": r"\n", "\f": r"\f", "\r": r"\r
 
 
 def concat(*parts: Any) -> pa.Array:
-    return pc.binary_join_element_wise(*parts, "")
+    """Of texts and columns of text. Each part costs time in every row, so neighbouring texts are one."""
+    runs = groupby(parts, lambda part: isinstance(part, str))
+    merged = chain.from_iterable(["".join(run)] if is_text else run for is_text, run in runs)
+    return pc.binary_join_element_wise(*merged, "")
 
 
 def as_text(values: pa.Array, times: TimeFormats) -> pa.Array:
@@ -40,42 +45,65 @@ def as_text(values: pa.Array, times: TimeFormats) -> pa.Array:
 
 
 def as_json(values: pa.Array, times: TimeFormats, skip_nulls: bool) -> pa.Array:
-    kind, inner = values.type, partial(as_json, times=times, skip_nulls=skip_nulls)
-    if pa.types.is_struct(kind):
-        members = [
-            concat(
-                f",{json.dumps(field.name, ensure_ascii=False)}:",
-                inner(child) if skip_nulls else inner(child).fill_null("null"),
-            )
-            for field, child in zip(kind, values.flatten(), strict=True)
-        ]
-        body = concat(pa.repeat("", len(values)), *(member.fill_null("") for member in members))
-        return blank_out(concat("{", pc.utf8_replace_slice(body, 0, 1, ""), "}"), values.is_null())
+    return _column(_json_parts(values, times, skip_nulls))
+
+
+def _json_parts(values: pa.Array, times: TimeFormats, skip_nulls: bool) -> list[Any]:
+    """What `concat` makes JSON of. Joining comes as late as it can, since it copies all the text."""
+    kind, inner = values.type, partial(_json_parts, times=times, skip_nulls=skip_nulls)
     if pa.types.is_nested(kind):
-        is_map = pa.types.is_map(kind)
-        ends = values.offsets.to_numpy()
-        items = values.values[ends[0] : ends[-1]]
-        if is_map:
-            keys, items = items.flatten()
-            texts = concat(_json_strings(as_text(keys, times)), ":", inner(items).fill_null("null"))
-        else:
-            texts = inner(items).fill_null("null")
-        body = pc.binary_join(pa.ListArray.from_arrays(ends - ends[0], texts), ",")
-        return blank_out(concat("{" if is_map else "[", body, "}" if is_map else "]"), values.is_null())
+        parts = (
+            _object(values, inner, skip_nulls)
+            if pa.types.is_struct(kind)
+            else _collection(values, inner, times)
+        )
+        return [blank_out(concat(*parts), values.is_null())] if values.null_count else parts
     if pa.types.is_binary(kind):
-        return by_value(values, lambda data: f'"{base64.b64encode(data).decode()}"', pa.string())
+        return ['"', by_value(values, lambda data: base64.b64encode(data).decode(), pa.string()), '"']
     texts = as_text(values, times)
-    if pa.types.is_floating(kind):
-        return pc.if_else(pc.is_finite(values), texts, concat('"', texts, '"'))
-    return _json_strings(texts) if kind == pa.string() or pa.types.is_temporal(kind) else texts
+    if pa.types.is_floating(kind) and (finite := pc.is_finite(values)).false_count:
+        return [pc.if_else(finite, texts, concat('"', texts, '"'))]
+    return _json_string(texts) if kind == pa.string() or pa.types.is_temporal(kind) else [texts]
 
 
-def _json_strings(texts: pa.Array) -> pa.Array:
-    data = joined(texts.fill_null(""), "")
+def _object(values: pa.Array, inner: Callable[[pa.Array], list[Any]], skip_nulls: bool) -> list[Any]:
+    members: list[Any] = []
+    for field, child in zip(values.type, values.flatten(), strict=True):
+        name, parts = f",{json.dumps(field.name, ensure_ascii=False)}:", inner(child)
+        if child.null_count and skip_nulls:
+            members.append(concat(name, *parts).fill_null(""))
+        else:
+            members += [name, *_or_null(child, parts)]
+    # The first member that is written loses its comma.
+    if members and isinstance(members[0], str):
+        return ["{", members[0][1:], *members[1:], "}"]
+    return ["{", pc.utf8_replace_slice(concat(pa.repeat("", len(values)), *members), 0, 1, ""), "}"]
+
+
+def _collection(values: pa.Array, inner: Callable[[pa.Array], list[Any]], times: TimeFormats) -> list[Any]:
+    ends = values.offsets.to_numpy()
+    items, label, brackets = values.values[ends[0] : ends[-1]], [], "[]"
+    if pa.types.is_map(values.type):
+        keys, items = items.flatten()
+        label, brackets = [*_json_string(as_text(keys, times)), ":"], "{}"
+    texts = _column([*label, *_or_null(items, inner(items))])
+    return [brackets[0], pc.binary_join(pa.ListArray.from_arrays(ends - ends[0], texts), ","), brackets[1]]
+
+
+def _or_null(values: pa.Array, parts: list[Any]) -> list[Any]:
+    return [_column(parts).fill_null("null")] if values.null_count else parts
+
+
+def _column(parts: list[Any]) -> pa.Array:
+    return concat(*parts) if len(parts) > 1 else parts[0]
+
+
+def _json_string(texts: pa.Array) -> list[Any]:
+    data = contents(texts)[0].tobytes()
     for character, escaped in _JSON_ESCAPES.items():
         if character.encode() in data:
             texts = pc.replace_substring(texts, character, escaped)
-    return concat('"', texts, '"')
+    return ['"', texts, '"']
 
 
 def _floats(values: pa.Array) -> pa.Array:
@@ -156,6 +184,8 @@ class _Clock:
 
 
 def _padded(numbers: Any, width: int) -> pa.Array:
+    if len(numbers) and numbers.min() >= 0 and (count := numbers.max() + 1) < len(numbers):
+        return _padded(np.arange(count), width).take(numbers)
     return pc.ascii_lpad(pa.array(numbers).cast(pa.string()), width, "0")
 
 

@@ -1,0 +1,88 @@
+"""Finds places in JSON text by its punctuation alone, in bulk.
+
+Nothing here checks the syntax. Arrow does that afterwards, and refuses what was cut in the wrong place.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from emberglass_engine.sql.files.buffers import Bytes, contents, joined
+from emberglass_engine.sql.files.json_syntax import WHITESPACE
+
+Places = NDArray[np.intp]
+
+_QUOTE, _BACKSLASH = b'"\\'
+_PRIMITIVE = r"^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false)$"
+_IS_SPACE = np.isin(np.arange(256), list(b" \t"))
+_IN_PRIMITIVE = np.isin(np.arange(256), list(b"0123456789+-.Etruefals"))
+_LONGEST_RUN = 64
+
+
+def array_items(arrays: pa.Array) -> tuple[pa.Array, Places]:
+    """The text of each item of these arrays, and which array it is from."""
+    data, offsets = contents(arrays)
+    folded = data | 0x20  # makes a brace of each bracket
+    signs = np.flatnonzero((folded == ord("{")) | (folded == ord("}")) | (data == ord(",")))
+    signs = signs[np.searchsorted(_quotes(data), signs) % 2 == 0]
+    steps = (folded[signs] == ord("{")).astype(np.int8) - (folded[signs] == ord("}"))
+    commas = signs[(steps == 0) & (np.cumsum(steps, dtype=np.int32) == 1)]
+    starts, ends = np.sort(np.append(offsets[:-1], commas)) + 1, np.sort(np.append(offsets[1:] - 1, commas))
+    items = pc.ascii_trim(_spans(data, starts, ends), WHITESPACE)
+    return items, np.searchsorted(offsets, starts, "right") - 1
+
+
+def values_of(lines: pa.Buffer, names: Collection[str]) -> Places:
+    """Where the value starts of each member, at any depth, that has one of these names."""
+    data = np.frombuffer(lines, np.uint8)
+    colons, found = np.flatnonzero(data == ord(":")), []
+    for name in names:
+        key = f'"{name}"'.encode()
+        places = colons[colons > len(key)]
+        for back, byte in enumerate(reversed(key), 1):
+            places = places[data[places - back] == byte]
+        found.append(places[data[places - len(key) - 1] != _BACKSLASH] + 1)
+    return _after_run(data, np.sort(np.concatenate(found)), _IS_SPACE)
+
+
+def has_empty_string(lines: pa.Buffer, values: Places) -> bool:
+    data = np.frombuffer(lines, np.uint8)
+    return bool((data[values[data[values] == _QUOTE] + 1] == _QUOTE).any())
+
+
+def with_quotes(lines: pa.Buffer, values: Places) -> pa.Buffer:
+    """Those of the values that are numbers or booleans become strings."""
+    data = np.frombuffer(lines, np.uint8)
+    ends = _after_run(data, values, _IN_PRIMITIVE)
+    valid = np.asarray(pc.match_substring_regex(_spans(data, values, ends), _PRIMITIVE))
+    return joined(_cut(data, values[valid], ends[valid]), '"')
+
+
+def _quotes(data: Bytes) -> Places:
+    """Those that open or close a string."""
+    if (data == _BACKSLASH).any():
+        data = np.frombuffer(data.tobytes().replace(b"\\\\", b"  ").replace(b'\\"', b"  "), np.uint8)
+    return np.flatnonzero(data == _QUOTE)
+
+
+def _after_run(data: Bytes, starts: Places, belongs: NDArray[np.bool_]) -> Places:
+    """The data must end in a byte that does not belong, as lines do."""
+    places, running = starts.copy(), np.arange(len(starts))
+    for _ in range(_LONGEST_RUN):
+        if not len(running := running[belongs[data[places[running]]]]):
+            break
+        places[running] += 1
+    return places
+
+
+def _spans(data: Bytes, starts: Places, ends: Places) -> pa.Array:
+    return _cut(data, starts, ends).take(np.arange(len(starts)) * 2 + 1)
+
+
+def _cut(data: Bytes, starts: Places, ends: Places) -> pa.Array:
+    """Without a copy. The spans are the odd items, and what lies around them is the even ones."""
+    offsets = np.concatenate([[0], np.column_stack([starts, ends]).ravel(), [len(data)]]).astype(np.int32)
+    return pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
