@@ -92,7 +92,8 @@ def test_a_class_of_good_bad_and_broken_notebooks(inbox, capsys):
 
 def test_a_teachers_own_checks_and_data_and_an_endless_cell(inbox, tmp_path):
     (tmp_path / "homework.py").write_text(HOMEWORK)
-    (tmp_path / "factor.txt").write_text("2")
+    (tmp_path / "this_year.txt").write_text("2")
+    (tmp_path / "factor.txt").symlink_to("this_year.txt")
     write(
         inbox / "a.ipynb",
         "import time\nwhile True: time.sleep(0.1)",
@@ -110,6 +111,38 @@ def test_a_notebook_can_import_the_teachers_checks_and_they_their_neighbours(inb
     write(inbox / "a.ipynb", "import homework\ndef double(x): return x * 2")
     (row,) = grade("--checks", "homework.py", "--data", "beside_homework.py").values()
     assert (row["double"], row["notes"]) == ("passed", "")
+
+
+def test_checks_may_be_gathered_from_other_files(inbox, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "week_one.py").write_text(HOMEWORK)
+    (tmp_path / "term.py").write_text("from week_one import homework")
+    write(inbox / "a.ipynb", "import week_one\ndef double(x): return x * 2")
+    write(inbox / "b.ipynb", "import week_one\ndef double(x): return ...")
+    rows = grade("--checks", "term.py", "--data", "week_one.py")
+    assert [row["double"] for row in rows.values()] == ["passed", "not attempted"]
+
+
+def test_the_teachers_classes_are_the_ones_that_the_notebook_imported(inbox, tmp_path):
+    (tmp_path / "homework.py").write_text(
+        "import enum\nAnswer = enum.Enum('Answer', 'RIGHT')" + HOMEWORK.replace("42", "Answer.RIGHT")
+    )
+    write(inbox / "a.ipynb", "from homework import Answer\ndef double(x): return Answer.RIGHT")
+    own_copy = f"%%writefile homework.py\n{HOMEWORK}"
+    write(inbox / "b.ipynb", own_copy, "import homework\ndef double(x): return 42")
+    assert [row["double"] for row in grade("--checks", "homework.py").values()] == ["passed", "failed"]
+
+
+def test_the_progress_lines_say_what_went_wrong(inbox, capsys):
+    write(
+        inbox / "a.ipynb",
+        SHOUT,
+        "def long_words(words): return words.map(lambda word: 1 / 0)",
+        "assert 0, 'a\\nb'",
+    )
+    grade()
+    line = "1 of 3, 1 error, 1 not attempted (code cell 3: AssertionError: a)"
+    assert f"[1/1] a.ipynb: {line}\n" in capsys.readouterr().out
 
 
 def test_stopping_spark_at_the_end_costs_no_marks(inbox):
@@ -162,10 +195,13 @@ def test_ordinary_text_is_kept_and_odd_characters_are_spelled_out():
         (["inbox", "--lesson", "13"], "from 1 to 12"),
         (["inbox", "--checks", "nowhere.py"], "not a Python file"),
         (["inbox", "--data", "nowhere"], "does not exist"),
+        (["inbox", "--data", "empty", "--data", "inbox/../empty"], "two things called empty"),
+        (["homework"], "--checks FILE.py"),
     ],
 )
 def test_a_mistake_is_explained_and_earlier_grades_are_kept(words, message, inbox, tmp_path, capsys):
     write(inbox / "a.ipynb", SHOUT)
+    write(tmp_path / "homework" / "a.ipynb", SHOUT, lesson=None)
     (tmp_path / "empty").mkdir()
     (tmp_path / "broken.py").write_text("def (")
     (tmp_path / "grades.csv").write_text("edited by the teacher")

@@ -7,10 +7,16 @@ own cells or saved outputs say.
 
 import argparse
 import math
+import os
 import sys
+from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from emberglass.cli import CommandError
+
+if TYPE_CHECKING:
+    from emberglass.course.grading.submission import Report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,15 +59,17 @@ def run(args: argparse.Namespace) -> int:
     else:
         advice = " Unpack it first." if args.folder.suffix.lower() == ".zip" else ""
         raise CommandError(f"{args.folder} is not a folder or a notebook.{advice}")
-    for path in args.data:
-        if not path.exists():
-            raise CommandError(f"--data {path} does not exist.")
-    assignment = _assignment(args)
+    data, assignment = _data(args.data), _assignment(args)
     found = (read_submission(path, assignment) for path in filter(is_notebook, files))
     submissions = [each for each in found if each.assignment != lessons()[0].name]
     if not submissions:
         raise CommandError(f"there are no notebooks (.ipynb) to grade in {args.folder}.")
     assignments = sorted({each.assignment for each in submissions if each.assignment})
+    if not assignments:
+        raise CommandError(
+            f"no notebook in {args.folder} is known as a lesson. Give --lesson N, or --checks FILE.py for "
+            "your own exercises."
+        )
     columns = [name for each in assignments for name in load_exercises(each)]
     try:
         # The byte order mark tells Excel that this is UTF-8.
@@ -71,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
     except OSError as error:
         raise CommandError(f"cannot write {args.output}: {error.strerror}.") from None
 
-    limits, data = Limits(args.cell_timeout, args.timeout), [path.resolve() for path in args.data]
+    limits = Limits(args.cell_timeout, args.timeout)
     with file:
         sheet = Sheet(file, columns)
         try:
@@ -80,8 +88,7 @@ def run(args: argparse.Namespace) -> int:
                 print(f"[{number}/{len(submissions)}] {clip(name)}: ", end="", flush=True)
                 report = grade(submission, limits, data)
                 sheet.add(name, submission.assignment, report)
-                note = f" ({clip(report.notes[-1])})" if report.notes else ""
-                print(f"{report.passed} of {len(report.verdicts)}{note}")
+                print(_summary(report))
         except KeyboardInterrupt:
             print(f"\nInterrupted. {args.output} has the notebooks before this one.", file=sys.stderr)
             return 130
@@ -90,6 +97,28 @@ def run(args: argparse.Namespace) -> int:
     if others := [clip(path.relative_to(folder).as_posix()) for path in files if not is_notebook(path)]:
         print(f"Left out, as not notebooks: {listing(others, 8)}")
     return 0
+
+
+def _summary(report: "Report") -> str:
+    from emberglass.views.wording import clip
+
+    others = Counter(verdict.status for verdict in report.verdicts.values() if verdict.status != "passed")
+    parts = [f"{report.passed} of {len(report.verdicts)}", *(f"{n} {status}" for status, n in others.items())]
+    last_note = report.notes[-1].partition("\n")[0] if report.notes else None
+    return ", ".join(parts) + (f" ({clip(last_note)})" if last_note else "")
+
+
+def _data(paths: list[Path]) -> list[Path]:
+    by_name: dict[str, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise CommandError(f"--data {path} does not exist.")
+        # Not resolve(): a link keeps its own name, which is the one that the notebooks use.
+        whole = Path(os.path.abspath(path))
+        if whole.name in by_name:
+            raise CommandError(f"--data gives two things called {whole.name}, and they go into one folder.")
+        by_name[whole.name] = whole
+    return list(by_name.values())
 
 
 def _assignment(args: argparse.Namespace) -> str | None:

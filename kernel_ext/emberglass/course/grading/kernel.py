@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from jupyter_client.manager import KernelManager
 
 from emberglass.cli.kernels import kernel_manager
+from emberglass.course.grading import marking
 
 START_SECONDS = 120
 # How long code gets to give way to an interrupt.
@@ -66,6 +67,7 @@ def running_kernel(folder: Path, private: Path, limits: Limits) -> Iterator[Kern
     """It works in `folder`. Its connection file, IPython's history and temporary files go in `private`."""
     manager = kernel_manager(KernelManager, connection_file=str(private / "kernel.json"), ip="127.0.0.1")
     manager.start_kernel(
+        extra_arguments=[f"--ext={marking.__name__}"],
         cwd=str(folder),
         env=os.environ | {"IPYTHONDIR": str(private / "ipython"), "TMPDIR": str(private)},
         stdout=subprocess.DEVNULL,

@@ -14,14 +14,7 @@ from emberglass.course.grading.kernel import Kernel, KernelLost, Limits, running
 from emberglass.course.grading.marking import load_exercises
 from emberglass.course.lessons import lessons
 
-# The notebook may have changed the checks that it imported, so they are imported afresh.
-_LOAD_CHECKS = """
-import sys as _sys
-for _name in [_n for _n in _sys.modules if _n.startswith(("emberglass.checks", "emberglass.course"))]:
-    del _sys.modules[_name]
-from emberglass.course.grading.marking import mark as _emberglass_mark
-"""
-_MARK = "_emberglass_mark({!r}, {!r}, globals(), {!r})"
+_MARK = "__import__('emberglass').course.grading.marking.mark({!r}, {!r}, globals(), {!r})"
 _MOST_NOTES = 5
 # Some browsers add a second suffix to a download.
 _NOTEBOOK_SUFFIXES = (".ipynb", ".ipynb.json", ".ipynb.txt")
@@ -103,7 +96,6 @@ def grade(submission: Submission, limits: Limits, data: Sequence[Path] = ()) -> 
         try:
             with running_kernel(folder, private, limits) as kernel:
                 _run_cells(kernel, _leaving_spark_running(submission.cells), report)
-                kernel.run(_LOAD_CHECKS)
                 for name in names:
                     file = private / f"{name}.json"
                     problem = kernel.run(_MARK.format(submission.assignment, name, str(file)))
