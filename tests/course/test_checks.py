@@ -3,6 +3,8 @@ import re
 from operator import add
 from pathlib import Path
 
+import numpy
+import pandas
 import pytest
 
 import emberglass
@@ -172,3 +174,48 @@ def test_the_teaching_guide_lists_the_whole_api_and_its_example_works(sc):
     homework = namespace["homework"]
     assert homework.grade("totals", totals).status == "passed"
     assert homework.grade("totals", lambda pairs: pairs.groupByKey().mapValues(sum)).status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("guess", "actual", "verdict"),
+    [
+        ([1, 2], numpy.array([1, 2]), "✓"),
+        ([1, 3], numpy.array([1, 2]), "✗"),
+        (0.3, 0.1 + 0.2, "✓"),
+        (1, pandas.DataFrame({"a": [1, 1]}), "✗"),
+    ],
+)
+def test_a_guess_is_judged_as_an_answer_is(guess, actual, verdict, capsys):
+    checks.reveal(guess, actual)
+    assert capsys.readouterr().out.startswith(verdict)
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        ({(1, 0.1 + 0.2)}, {(1, 0.3)}, {(1, 0.4)}),
+        (pandas.DataFrame({"a": [1]}), pandas.DataFrame({"a": [1]}), pandas.DataFrame({"b": [1]})),
+    ],
+)
+def test_sets_and_pandas_tables_are_compared_by_what_they_hold(answer, right, wrong):
+    run = checks.run(lambda: answer)
+    checks.expect_value(run, right)
+    with pytest.raises(checks.CheckFailed):
+        checks.expect_value(run, wrong)
+
+
+def test_rounding_that_changes_the_order_of_records_is_no_mistake(sc):
+    run = checks.run(lambda: sc.parallelize([(1e12 + 0.001, "a"), (1e12, "b")]))
+    checks.expect_records(run, [(1e12, "a"), (1e12 + 0.001, "b")])
+    with pytest.raises(checks.CheckFailed):
+        checks.expect_records(run, [(1e12, "a"), (1e12, "a")])
+
+
+def test_an_unfinished_or_fetched_dataframe_gets_a_hint_of_its_own(sc):
+    frame = checks.dataframe([(1,)], "a int")
+    with pytest.raises(checks.CheckFailed, match="Follow `groupBy` with `agg"):
+        checks.expect_kind(checks.run(lambda: frame.groupBy("a")), "DataFrame")
+    with pytest.raises(checks.CheckFailed, match="returned a pandas DataFrame"):
+        checks.expect_kind(checks.run(lambda: frame.toPandas()), "DataFrame")
+    with pytest.raises(ValueError, match="no kind 'rdd'"):
+        checks.expect_kind(checks.run(lambda: frame), "rdd")

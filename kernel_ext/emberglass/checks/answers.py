@@ -1,13 +1,13 @@
-"""Checks of what a function returned. Floats may differ by rounding, and a list may stand for a tuple."""
+"""Checks of what a function returned."""
 
 import inspect
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from numbers import Number
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from emberglass.checks.equality import is_pandas_table, match, plain, same, sort_key
 from emberglass.checks.outcomes import CheckFailed, expect
 from emberglass.checks.running import Kind, Run, show
+from emberglass.tracebacks import UsageMistake
 
 # Common wrong answers, each with feedback of its own.
 Mistakes = Iterable[tuple[Any, str]]
@@ -50,6 +50,8 @@ def expect_rows(
 
 def expect_kind(run: Run, wanted: Kind) -> None:
     """The function returned an "RDD", a "DataFrame" or a "value"."""
+    if wanted not in _NAMES:
+        raise UsageMistake(f"There is no kind {wanted!r}. Choose from {', '.join(map(repr, _NAMES))}.")
     if run.returned is None:
         raise CheckFailed(
             "Your function returned nothing.",
@@ -63,6 +65,10 @@ def expect_kind(run: Run, wanted: Kind) -> None:
     got, hint = _NAMES[run.kind], ""
     if wanted == "value":
         hint = "That is only a plan. Finish with an action, which runs the plan and returns a result."
+    elif is_pandas_table(run.returned):
+        got, hint = "a pandas DataFrame", "Leave out `toPandas()`. The check fetches the rows itself."
+    elif type(run.returned).__name__ == "GroupedData":
+        got, hint = "only the groups", "Follow `groupBy` with `agg(...)`, to get one row for each group."
     elif run.kind == "value":
         got = f"a value of type {type(run.returned).__name__}"
         hint = f"Return the {wanted} itself, with no action such as `collect()`. The check runs the action."
@@ -70,19 +76,19 @@ def expect_kind(run: Run, wanted: Kind) -> None:
 
 
 def _compare(run: Run, expected: Any, ordered: bool, hint: str, mistakes: Mistakes) -> None:
-    got, expected = _plain(run.result), _plain(expected)
-    if _match(got, expected, ordered):
+    got, expected = plain(run.result), plain(expected)
+    if match(got, expected, ordered):
         return
     headline = "The answer is not the expected one."
     if isinstance(got, list) and isinstance(expected, list):
-        if _match(got, expected, ordered=False):
+        if match(got, expected, ordered=False):
             headline = "The right records, in the wrong order."
         elif not ordered:
-            got, expected = sorted(got, key=_sort_key), sorted(expected, key=_sort_key)
+            got, expected = sorted(got, key=sort_key), sorted(expected, key=sort_key)
     rows = [*(("Given", each) for each in run.given), ("Expected", show(expected)), ("Got", show(got))]
     if show(got) == show(expected) and isinstance(got, list):
         rows.append(("But", _first_difference(got, expected)))
-    known = (text for wrong, text in mistakes if _match(got, _plain(wrong), ordered))
+    known = (text for wrong, text in mistakes if match(got, plain(wrong), ordered))
     feedback = next(known, None) or f"{_slip(run, got)} {hint}".strip()
     raise CheckFailed("\n".join([headline, *(f"  {label:<9}{text}" for label, text in rows)]), feedback)
 
@@ -98,51 +104,6 @@ def _slip(run: Run, got: Any) -> str:
 
 def _first_difference(got: list[Any], expected: list[Any]) -> str:
     for mine, theirs in zip(got, expected, strict=False):
-        if not _same(mine, theirs):
+        if not same(mine, theirs):
             return f"further on, yours has {show(mine)} in place of {show(theirs)}"
     return f"yours has {len(got):,} records in place of {len(expected):,}"
-
-
-def _plain(value: Any) -> Any:
-    """Rows become tuples, and groups become lists."""
-    if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, tuple):
-        return tuple(map(_plain, value))
-    if isinstance(value, list | range) or type(value).__name__ == "ResultIterable":
-        return list(map(_plain, value))
-    return value.tolist() if hasattr(value, "tolist") else value
-
-
-def _match(got: Any, expected: Any, ordered: bool) -> bool:
-    if not ordered and isinstance(got, list) and isinstance(expected, list):
-        got, expected = sorted(got, key=_sort_key), sorted(expected, key=_sort_key)
-    return _same(got, expected)
-
-
-def _same(got: Any, expected: Any) -> bool:
-    if isinstance(got, list | tuple) and isinstance(expected, list | tuple):
-        return len(got) == len(expected) and all(map(_same, got, expected))
-    if isinstance(got, dict) and isinstance(expected, dict):
-        return got.keys() == expected.keys() and all(_same(got[key], expected[key]) for key in got)
-    if _is_real(got) and _is_real(expected) and float in (type(got), type(expected)):
-        both_nan = math.isnan(got) and math.isnan(expected)
-        return both_nan or math.isclose(got, expected, rel_tol=1e-9, abs_tol=1e-12)
-    return (got == expected) is True
-
-
-def _is_real(value: object) -> bool:
-    return isinstance(value, Number) and not isinstance(value, complex)
-
-
-def _sort_key(value: Any) -> tuple[Any, ...]:
-    """Orders values of mixed types, and is blind to a float's last digits."""
-    if isinstance(value, list | tuple):
-        return (0, [_sort_key(each) for each in value])
-    if isinstance(value, dict):
-        return (1, sorted(map(_sort_key, value.items())))
-    if isinstance(value, set | frozenset):
-        return (2, sorted(map(_sort_key, value)))
-    if _is_real(value) and value == value:
-        return (3, round(value, 8))
-    return (4, repr(value))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from emberglass.checks.equality import plain, same
 from emberglass.checks.running import show
 from emberglass.tracebacks import UsageMistake
 from emberglass.views.wording import total
@@ -64,6 +65,6 @@ def _measure(quantity: Quantity, jobs: Sequence[JobRecord]) -> int | None:
 def _verdict(label: str, guess: Any, actual: Any) -> str:
     if guess is ...:
         return f"○ {label}: {show(actual)}. You made no prediction."
-    if guess == actual:
+    if same(plain(guess), plain(actual)):
         return f"✓ {label}: {show(actual)}, as you predicted."
     return f"✗ {label}: {show(actual)}. You predicted {show(guess)}."

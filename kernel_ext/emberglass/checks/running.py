@@ -3,7 +3,6 @@
 import dis
 import inspect
 import reprlib
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -11,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
-from emberglass.api.session import context_class, is_rdd
+from emberglass.api.session import context_class, is_frame, is_rdd
 from emberglass.checks.outcomes import CheckFailed, NotAttempted
 from emberglass.notebook.cells import cells
 from emberglass.views.wording import clip, count
@@ -121,8 +120,7 @@ def card_of_first_run() -> Iterator[None]:
 
 
 def _kind_of(value: object) -> Kind:
-    frame_class = getattr(sys.modules.get("pyspark.sql"), "DataFrame", ())
-    return "RDD" if is_rdd(value) else "DataFrame" if isinstance(value, frame_class) else "value"
+    return "RDD" if is_rdd(value) else "DataFrame" if is_frame(value) else "value"
 
 
 def _describe(function: Callable[..., Any], arguments: tuple[Any, ...]) -> list[str]:
