@@ -96,12 +96,15 @@ def test_a_script_reads_as_python_reads_it(emberglass, tmp_path, encoding):
         (["run", "--engine", "embedded", "--master", "mesos://127.0.0.1", "x.py"], "this machine only"),
         (["lab", "lesson.ipynb"], "is a file"),
         (["lab", "one", "two"], "unexpected 'two'"),
+        (["lab", "--ip", "127.0.0.1"], "unexpected '--ip'"),
+        (["lab", "--engin", "spark"], "unexpected '--engin'"),
     ],
 )
 def test_a_mistake_gives_one_line(emberglass, tmp_path, words, cause):
     (tmp_path / "lesson.ipynb").touch()
     done = emberglass(*words)
     assert done.returncode == 2 and cause in done.stderr and done.stderr.count("\n") == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["lesson.ipynb"]
 
 
 @pytest.mark.parametrize("command", [["run", "--master", "yarn", "x.py"], ["lab", "--engine", "spark"]])
@@ -136,7 +139,7 @@ def test_lab_inside_a_course_opens_it_and_its_cells_can_run_our_commands(tmp_pat
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "environ", os.environ | {"PATH": str(tmp_path)})
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", (launched := []).extend)
-    assert main(["lab"]) == 0
+    assert main(["lab", "--allow-root", "--debug"]) == 0
     assert f"--ServerApp.root_dir={tmp_path}" in launched
     assert shutil.which("emberglass")
 

@@ -30,11 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    for option in args.passed_on:
-        if not option.startswith("--"):
-            raise CommandError(
-                f"unexpected {option!r}. Give one folder, and JupyterLab's options as --NAME=VALUE."
-            )
+    _check_passed_on(args.passed_on)
     activate_from(args, conf_from(args))
     os.environ[ENGINE_VARIABLE] = attach.chosen_engine()
     os.environ[CONF_VARIABLE] = json.dumps(host.conf)
@@ -50,6 +46,19 @@ def run(args: argparse.Namespace) -> int:
 
     LabApp.launch_instance(_server_options(args, folder, first_page))  # type: ignore[no-untyped-call]
     return 0
+
+
+def _check_passed_on(options: list[str]) -> None:
+    """A value after a space, as in `--ip 0.0.0.0`, would be taken for the folder."""
+    from jupyter_server.serverapp import flags as server_flags
+    from jupyterlab.labapp import LabApp
+
+    switches = {f"--{name}" for name in LabApp.flags | server_flags}
+    for option in options:
+        if option not in switches and not (option.startswith("--") and "=" in option):
+            raise CommandError(
+                f"unexpected {option!r}. Give one folder, and JupyterLab's options as --NAME=VALUE."
+            )
 
 
 def _put_our_commands_on_path() -> None:
