@@ -3,8 +3,9 @@
 import pytest
 
 import emberglass
-from emberglass.magics.tables import Table
+from emberglass import checks
 from emberglass.magics.time import report
+from emberglass.notebook.table import Table
 from emberglass.views import MIME, as_text
 from emberglass.widgets.explorer import Explorer
 from emberglass.widgets.playground import Playground
@@ -60,6 +61,8 @@ def test_bad_arguments_name_the_cause(tmp_path):
         emberglass.save_html(tmp_path / "card.html", [])
     with pytest.raises(ValueError, match="got no job"):
         emberglass.compare([], [])
+    with pytest.raises(ValueError, match="Expected an RDD"):
+        emberglass.drop_block([1], 0)
 
 
 def test_glom_counts_each_chosen_partition_once(sc):
@@ -114,3 +117,34 @@ def test_the_widgets_say_what_they_need(sc):
         emberglass.playground(lambda: 1)
     with pytest.raises(ValueError, match="no partitions"):
         emberglass.explore(sc.emptyRDD())
+
+
+def test_glom_names_a_dataframe_as_one_and_needs_a_partition(sc):
+    frame = checks.dataframe([(1,)], "a int")
+    assert "DataFrame, partition 0" in str(emberglass.glom(frame, partitions=0))
+    with pytest.raises(ValueError, match="at least one partition"):
+        emberglass.glom(frame, partitions=[])
+
+
+def test_a_card_is_never_saved_over_another_kind_of_file(sc, tmp_path):
+    sc.range(3).count()
+    (tmp_path / "mine.ipynb").write_text("my work")
+    with pytest.raises(ValueError, match=r"ends in \.html"):
+        emberglass.save_html(tmp_path / "mine.ipynb")
+    assert (tmp_path / "mine.ipynb").read_text() == "my work"
+
+
+def test_a_save_is_not_drawn_as_empty_partitions(sc, tmp_path):
+    sc.range(4, numSlices=2).saveAsTextFile(str(tmp_path / "out"))
+    text = str(emberglass.card())
+    assert "done by the workers)\n      [0] done\n      [1] done" in text and "empty" not in text
+
+
+def test_time_says_that_a_query_beside_a_job_is_not_counted():
+    assert "not counting 1 query in the DataFrame engine" in report([job(0, 1, 2, [(1, 1)])], queries=[0])
+
+
+def test_nearly_all_is_not_rounded_to_all(sc):
+    sc.parallelize([(1, 1)] * 3000 + [(2, 1)], 2).partitionBy(2).count()
+    text = str(emberglass.card())
+    assert all(f"{words} over 99%" in " ".join(text.split()) for words in ("skew:", "holds", "got"))

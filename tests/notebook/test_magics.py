@@ -42,6 +42,8 @@ def test_each_magic_has_help(kernel, magic):
         ("%spark compare absent other", "neither a job's number nor a variable"),
         ("%spark compare sc sc", "Expected a job's number or record"),
         ("%spark save no/such/folder/job.html", "Cannot write"),
+        ("%spark save results.csv", "ends in .html"),
+        ("%%spark -n 3\n1", "--records"),
         ("%glom", "name an RDD"),
         ("%glom absent", "no variable named absent"),
         ("%glom [1, 2]", "returns a plain list"),

@@ -7,7 +7,7 @@ from typing import Any
 
 from emberglass import views
 from emberglass.api.records import Jobs, actions, check_record_count, jobs_before, recording, records_of
-from emberglass.api.session import is_frame, is_rdd
+from emberglass.api.session import check_rdd, is_frame
 from emberglass.notebook.cells import cells
 from emberglass.tracebacks import UsageMistake
 from emberglass.views.wording import numbered
@@ -93,8 +93,9 @@ def glom(
     else:
         wanted = _existing(partitions, rdd.getNumPartitions())
         pages = peek(rdd, "%glom", count=records, partitions=wanted)
+    name = name or ("DataFrame" if is_frame(rdd) else "RDD")
     if partitions is not None:
-        name = f"{name or 'RDD'}, {numbered('partition', wanted)}"
+        name = f"{name}, {numbered('partition', wanted)}"
     return Card(views.pages_bundle(pages, name=name))
 
 
@@ -106,21 +107,12 @@ def save_html(path: str | Path, jobs: Jobs = None) -> Path:
     return views.save_html(chosen, path, jobs_before(chosen))
 
 
-def check_rdd(value: object) -> None:
-    if is_rdd(value):
-        return
-    advice = ""
-    if isinstance(value, list):
-        advice = " An action such as collect() returns a plain list: give the RDD before the action."
-    elif is_frame(value):
-        advice = " Its .rdd is one."
-    raise UsageMistake(f"Expected an RDD, and got a value of type {type(value).__name__}.{advice}")
-
-
 def _existing(partitions: int | Iterable[int] | None, size: int) -> list[int]:
     if partitions is None:
         return list(range(size))
     wanted = list(dict.fromkeys([partitions] if isinstance(partitions, int) else partitions))
+    if not wanted:
+        raise UsageMistake("Name at least one partition, or leave `partitions` out to see them all.")
     for partition in wanted:
         if not 0 <= partition < size:
             raise UsageMistake(f"There is no partition {partition} among these {size}, numbered from 0.")

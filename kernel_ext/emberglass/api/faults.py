@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from emberglass.api.session import context_class, running_context
+from emberglass.api.session import check_rdd, context_class, running_context
 from emberglass_engine.host import host
 
 
@@ -15,6 +15,7 @@ def kill_worker(worker: str | int | None = None) -> str:
 
 def drop_block(rdd: Any, partition: int) -> None:
     """Drop one cached partition of an RDD. The next job that needs it computes it again."""
+    check_rdd(rdd)
     _faults().drop_block(rdd, partition)
 
 

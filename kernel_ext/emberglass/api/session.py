@@ -76,6 +76,17 @@ def is_frame(value: object) -> bool:
     return frame_class is not None and issubclass(type(value), frame_class)
 
 
+def check_rdd(value: object) -> None:
+    if is_rdd(value):
+        return
+    advice = ""
+    if isinstance(value, list):
+        advice = " An action such as collect() returns a plain list: give the RDD before the action."
+    elif is_frame(value):
+        advice = " Its .rdd is one."
+    raise UsageMistake(f"Expected an RDD, and got a value of type {type(value).__name__}.{advice}")
+
+
 def configure(conf: Mapping[str, object], engine: Engine | None = None) -> None:
     """Set the defaults of the contexts that start from now on, in place of those of an earlier call."""
     global _launch_conf

@@ -37,6 +37,8 @@ def spark_cell(shell: Any, line: str, cell: str) -> Any:
     The code runs once, exactly as it would without the magic. A cell with no action shows its plan.
     """
     args = parser.parse_line(line)
+    if not args.output and args.maxrows != parser.get_default("maxrows"):
+        parser.error("-n goes with -o. To see more or fewer records in the card, give --records N")
     body = Body(shell, cell, header=f"%%spark {line}")
     with (
         exports.showing(shell, "spark"),

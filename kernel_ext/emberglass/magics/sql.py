@@ -8,11 +8,10 @@ from typing import Any
 from IPython.display import display
 
 from emberglass.api import frames
-from emberglass.api.session import context_class, is_frame
+from emberglass.api.session import context_class
 from emberglass.magics.arguments import MagicParser, add_magic
 from emberglass.magics.exports import add_export_options, exports, to_pandas
 from emberglass.notebook.source import Body
-from emberglass.notebook.values import presenters
 
 parser = MagicParser("%%sql")
 add_export_options(parser)
@@ -73,7 +72,6 @@ def _as_cell_magic(lines: list[str]) -> list[str]:
 
 
 def register(shell: Any) -> None:
-    presenters.append(lambda value: frames.table(value) if is_frame(value) else None)
     # Another extension's %%sql is left as it is.
     taken = shell.find_cell_magic("sql") or shell.find_line_magic("sql")
     for name in ("sparksql",) if taken else ("sql", "sparksql"):

@@ -1,46 +1,15 @@
 """What `%spark info`, `%spark cache` and `%spark jobs` show."""
 
-from collections.abc import Sequence
-from html import escape
-
 from emberglass.api import records, session
 from emberglass.notebook.cells import cells
+from emberglass.notebook.table import Table
 from emberglass.views.query.card import status_of
-from emberglass.views.wording import count, duration, place, size
+from emberglass.views.wording import ENGINE_NAMES, count, duration, place, size
 from emberglass_engine.host import host
 from emberglass_engine.record import JobRecord
 from emberglass_engine.sql.query_history import QueryRecord
 
 LISTED_JOBS = 20
-ENGINE_NAMES = {"embedded": "the embedded engine", "spark": "Apache Spark"}
-
-
-class Table:
-    """A sentence, and the rows that it introduces."""
-
-    def __init__(
-        self, sentence: str, heads: Sequence[str] = (), rows: Sequence[Sequence[object]] = ()
-    ) -> None:
-        self._sentence = sentence
-        texts = [["unknown" if value is None else str(value) for value in row] for row in rows]
-        self._rows = [list(heads), *texts] if texts else []
-
-    def __repr__(self) -> str:
-        widths = [max(map(len, column)) for column in zip(*self._rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in self._rows)
-        return "\n".join([self._sentence, *lines])
-
-    def _repr_html_(self) -> str:
-        def row(values: list[str], tag: str) -> str:
-            parts = (f'<{tag} style="text-align: left">{escape(value)}</{tag}>' for value in values)
-            return f"<tr>{''.join(parts)}</tr>"
-
-        html = f"<p>{escape(self._sentence)}</p>"
-        if self._rows:
-            body = "".join(row(values, "td") for values in self._rows[1:])
-            html += f'<table style="margin-left: 0"><thead>{row(self._rows[0], "th")}</thead>{body}</table>'
-        # Keeps a dollar sign in the student's code from being typeset as mathematics.
-        return f'<div class="mathjax_ignore tex2jax_ignore">{html}</div>'
 
 
 def running_sentence(info: session.SessionInfo) -> str:

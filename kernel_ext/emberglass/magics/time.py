@@ -34,6 +34,9 @@ def report(jobs: Sequence[JobRecord], queries: Sequence[int] = ()) -> str:
     lines.append(
         f"Cache hits: {spent.cache_hits} of {count(used, 'partition')}" if used else "Cache hits: none"
     )
+    if queries and jobs[0].engine == "embedded":
+        ran = count(len(queries), "query", "queries")
+        lines[0] += f" (not counting {ran} in the DataFrame engine)"
     return "\n".join(lines)
 
 

@@ -1,30 +1,23 @@
 """How Spark's values look in a notebook: an RDD shows its plan, and says that nothing has run."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from IPython.display import display as ipython_display
 
 from emberglass import views
+from emberglass.api.frames import table
+from emberglass.api.session import is_frame
 from emberglass.notebook.cells import cells
 from emberglass.notebook.source import call_from_cell
 
 # The RDD class of the embedded engine, of PySpark 4 and of PySpark 3.
 _RDD_MODULES = ("emberglass_engine.api.rdd", "pyspark.core.rdd", "pyspark.rdd")
 
-# Each returns something to show in place of a value that was given to display(), or None to pass.
-presenters: list[Callable[[object], object | None]] = []
-
 
 def display(*values: object, **options: Any) -> Any:
-    """IPython's display(), which also knows how to present Spark's values."""
-    return ipython_display(*map(_presented, values), **options)
-
-
-def _presented(value: object) -> object:
-    shown = (present(value) for present in presenters)
-    return next((each for each in shown if each is not None), value)
+    """IPython's display(), which also draws a Spark DataFrame as a table."""
+    return ipython_display(*(table(value) if is_frame(value) else value for value in values), **options)
 
 
 def show_plans_of_rdds(shell: Any) -> None:

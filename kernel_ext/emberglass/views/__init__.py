@@ -20,7 +20,7 @@ from .partitions import PartitionPage
 from .query.card import with_queries
 from .run import Options
 from .scene import Scene
-from .standalone import standalone_html
+from .standalone import write_page
 from .static import static_html
 from .terminal import scene_text
 
@@ -104,7 +104,4 @@ def save_html(
     """Write the card as one interactive HTML file. It holds the records that the jobs captured."""
     site = jobs[-1].site
     options = Options(site.file if site else None)
-    page = standalone_html(jobs_scene(jobs, options, expanded=True, earlier_jobs=earlier_jobs))
-    target = Path(path).expanduser()
-    target.write_text(page, encoding="utf-8")
-    return target
+    return write_page(jobs_scene(jobs, options, expanded=True, earlier_jobs=earlier_jobs), path)

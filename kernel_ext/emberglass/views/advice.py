@@ -13,7 +13,19 @@ from .run import STOPS_EARLY, call_of, skew, upstream
 from .scene import Advice, View
 from .timeline import work_seconds
 from .totals import title_of
-from .wording import clip, code_of, count, duration, line_in_cell, listing, name_of, place, size, upper_first
+from .wording import (
+    clip,
+    code_of,
+    count,
+    duration,
+    line_in_cell,
+    listing,
+    name_of,
+    percent,
+    place,
+    size,
+    upper_first,
+)
 
 MAX_HINTS = 8
 # Below these, the fix would save too little to be worth a reader's attention.
@@ -239,7 +251,7 @@ def _skewed(job: JobRecord, stage: StageRecord, steps: Mapping[int, StepInfo]) -
         largest = max(sizes)
         yield Hint(
             "skew",
-            f"Partition {sizes.index(largest)} got {largest / sum(sizes):.0%} of the shuffle",
+            f"Partition {sizes.index(largest)} got {percent(largest / sum(sizes))} of the shuffle",
             f"`{clip(reader.operation)}` sent it {largest:,} of {sum(sizes):,} {noun}. Equal keys go "
             "to the same partition, and a stage is only as fast as its slowest task.",
             "Look for a very common key with `countByKey()`. Combine its values with `reduceByKey`, "

@@ -10,7 +10,7 @@ from . import canvas, trail
 from .palette import partition_name
 from .run import Run, Stage, call_of, skew
 from .scene import Block, Box, Drawing, Grid, Row, View, note
-from .wording import clip, count, line_in_cell, listing, name_of, place, size, total, upper_first
+from .wording import clip, count, line_in_cell, listing, name_of, percent, place, size, total, upper_first
 
 MAX_BOXES = TRAIL_PARTITIONS  # a trail needs a box for every partition
 MAX_BARS = 320  # in all the size charts of one view
@@ -135,7 +135,7 @@ def size_boxes(sizes: Mapping[int, int], partitions: Sequence[int], judge: bool)
             if not records:
                 box["label"], box["tone"] = "empty", "quiet"
             elif lopsided and records == largest:
-                box["flag"], box["tone"] = f"skew: {records / sum(sizes.values()):.0%}", "warn"
+                box["flag"], box["tone"] = f"skew: {percent(records / sum(sizes.values()))}", "warn"
         boxes.append(box)
     return boxes
 
@@ -171,11 +171,15 @@ def _is_sized(entry: Entry) -> bool:
     return entry.records is not None and not entry.step.action
 
 
+def _returns_nothing(step: StepInfo) -> bool:
+    return step.action and step.operation.startswith(("save", "foreach"))
+
+
 def _row(run: Run, entry: Entry) -> Row:
     step, stage, sizes = entry.step, entry.stage, entry.sizes
     notes = [place(step.site, run.options.cell_file)]
     if step.action:
-        notes.append("sent to the driver")
+        notes.append("done by the workers" if _returns_nothing(step) else "sent to the driver")
     elif sizes:
         partly = " so far" if run.job.status == "running" else " read"
         notes.append(count(sum(sizes.values()), "record") + ("" if _is_sized(entry) else partly))
@@ -219,7 +223,11 @@ def _add_boxes(run: Run, entry: Entry, row: Row) -> None:
             box["flag"] = "from cache" + " (inferred)" * entry.stage.inferred
             box.setdefault("tone", "good")
         if step_run := entry.runs.get(index):
-            if not step_run.complete and not step.action:
+            if _returns_nothing(step):
+                box["label"] = "done"  # "empty" under a save would read as an empty file
+                box.pop("tone", None)
+                box.pop("share", None)
+            elif not step_run.complete and not step.action:
                 box["label"] = f"{step_run.records:,} read" if step_run.records else "not read"
                 box.pop("share", None)
             continue
@@ -256,7 +264,7 @@ def _divider(run: Run, step: StepInfo) -> str | None:
 def _balance(sizes: Mapping[int, int]) -> str:
     if skew(list(sizes.values()), SKEW_RECORDS):
         largest = max(sizes, key=sizes.__getitem__)
-        return f"Partition {largest} holds {sizes[largest] / sum(sizes.values()):.0%} of the records."
+        return f"Partition {largest} holds {percent(sizes[largest] / sum(sizes.values()))} of the records."
     if empty := sum(not records for records in sizes.values()):
         return f"{empty:,} of {count(len(sizes), 'partition')} {'is' if empty == 1 else 'are'} empty."
     return ""

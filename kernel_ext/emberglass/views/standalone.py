@@ -4,8 +4,12 @@ import json
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
+from os import PathLike
+from pathlib import Path
 
 from markupsafe import Markup
+
+from emberglass.tracebacks import UsageMistake
 
 from .scene import Scene
 from .static import static_html
@@ -28,6 +32,15 @@ PAGE = Markup("""<!doctype html>
 </body>
 </html>
 """)
+
+
+def write_page(card: Scene, path: str | PathLike[str]) -> Path:
+    target = Path(path).expanduser()
+    # Someone who takes this for a way to save data, or the notebook, must not lose that file.
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise UsageMistake(f"A card is saved as a web page, so give a name that ends in .html, not {path}.")
+    target.write_text(standalone_html(card), encoding="utf-8", errors="replace")
+    return target
 
 
 def standalone_html(card: Scene) -> str:

@@ -24,6 +24,7 @@ from .scene import (
     first_rows,
     opening_views,
 )
+from .wording import count
 
 BUDGET = 90_000  # bytes; a view that would go past it is reduced to its sentence
 MAX_RECORDS = 10
@@ -64,7 +65,7 @@ def static_html(card: Scene) -> str:
 
 
 def summary_facts(card: Scene) -> list[str]:
-    return card["facts"] + [f"{card['hints']} hint{'s' * (card['hints'] > 1)}"] * bool(card["hints"])
+    return card["facts"] + [count(card["hints"], "hint")] * bool(card["hints"])
 
 
 def _join(parts: Iterable[str]) -> Markup:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from .scene import Block, Row, Scene, first_rows, opening_views
 from .static import GLYPHS, summary_facts
-from .wording import clip
+from .wording import aligned, clip
 
 WIDTH = 100
 
@@ -33,9 +33,7 @@ def _block(block: Block) -> Iterator[str]:
             for row in block["rows"]:
                 yield from _row(row, block["shown"])
         case "table":
-            rows = [block["head"], *([cell["text"] for cell in row] for row in block["rows"])]
-            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-            yield from ("  ".join(map(str.ljust, row, widths)) for row in rows)
+            yield from aligned([block["head"], *([cell["text"] for cell in row] for row in block["rows"])])
         case "sheet":
             yield from (line for part in first_rows(block) for line in _block(part))
         case "advice":

@@ -8,6 +8,7 @@ from emberglass_engine.host import host
 from .scene import Line
 
 RECORD_CHARS = 120
+ENGINE_NAMES = {"embedded": "the embedded engine", "spark": "Apache Spark"}
 
 
 def duration(seconds: float | None) -> str:
@@ -90,6 +91,12 @@ def joint_title(titles: Iterable[str]) -> str:
 
 def numbered(noun: str, numbers: Sequence[int]) -> str:
     return f"{noun}{'s' if len(numbers) > 1 else ''} {listing(numbers)}"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A table as lines of text."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def upper_first(text: str) -> str:

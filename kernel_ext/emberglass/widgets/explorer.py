@@ -3,7 +3,7 @@
 from typing import Any
 
 from emberglass import views
-from emberglass.api.cards import check_rdd
+from emberglass.api.session import check_rdd
 from emberglass.tracebacks import UsageMistake
 from emberglass.widgets import show_in
 

@@ -11,8 +11,8 @@ from typing import Any
 from emberglass import views
 from emberglass.api import session
 from emberglass.api.records import recording, timing
-from emberglass.magics.tables import Table
 from emberglass.notebook.cells import cells
+from emberglass.notebook.table import Table
 from emberglass.tracebacks import UsageMistake
 from emberglass.views.wording import duration
 from emberglass.widgets import show_in

@@ -31,15 +31,14 @@ def run(args: argparse.Namespace) -> int:
     import sys
     import webbrowser
 
+    from emberglass.tracebacks import UsageMistake
     from emberglass.views.card import jobs_scene
     from emberglass.views.run import Options
-    from emberglass.views.standalone import standalone_html
+    from emberglass.views.standalone import write_page
     from emberglass.views.wording import clip, count
     from emberglass_engine.apache.event_log import EventLogError, read_event_log
 
     target = args.output or Path(f"{args.log.resolve().name}.html")
-    if target.suffix.lower() not in (".html", ".htm"):
-        raise CommandError(f"the page is HTML, so give -o a name that ends in .html, not {target}.")
     try:
         application = read_event_log(args.log)
     except EventLogError as error:
@@ -56,7 +55,9 @@ def run(args: argparse.Namespace) -> int:
     if len(scene["pages"]) < len(jobs):
         notes.append(f"The page opens {len(scene['pages'])} of them in full. Choose others with --job N.")
     try:
-        target.write_text(standalone_html(scene), encoding="utf-8", errors="replace")
+        target = write_page(scene, target)
+    except UsageMistake as error:
+        raise CommandError(error) from None
     except OSError as error:
         raise CommandError(f"cannot write {target}: {error.strerror}.") from None
     version = f" from Spark {application.spark_version}" if application.spark_version else ""

@@ -27,10 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from emberglass.magics.tables import ENGINE_NAMES
     from emberglass.verify import report
     from emberglass.verify.compare import compare
     from emberglass.verify.runs import CannotVerify, Program
+    from emberglass.views.wording import ENGINE_NAMES
     from emberglass_engine import apache
     from emberglass_engine.attach import EngineChoiceError
 

@@ -38,7 +38,7 @@ def stages_view(query: QueryRecord, plans: QueryPlans, engine: str) -> View:
             rows[-1]["divider"] = f"stage {stages[operator.id]}: another input"
     blocks: list[Block] = [grid(rows)]
     if len(operators) > MAX_OPERATORS:
-        blocks.append(note(f"{count(len(operators) - MAX_OPERATORS, 'more operator')} are not shown."))
+        blocks.append(note(f"{count(len(operators) - MAX_OPERATORS, 'more operator')} did not fit."))
     if query.end and query.end.stopped_early:
         blocks.append(note("The action stopped once it had enough rows, so these are the counts until then."))
     if any(operator.keeps_order for operator in plans.physical) and engine != "spark":

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from ..scene import Field, Scene, Sheet, View, page, scene
-from ..wording import clip, count
+from ..wording import clip, count, upper_first
 
 MAX_COLUMNS = 100
 MAX_BYTES = 200_000
@@ -32,14 +32,15 @@ def table_scene(dtypes: Sequence[tuple[str, str]], rows: Sequence[Sequence[Any]]
             break
         sheet["rows"].append(cells)
     shown = count(len(sheet["rows"]), "row")
-    scope = f"Only the first {shown} are here, so sorting and the chart cover only those." if more else ""
+    whole = f"all {shown}" if len(sheet["rows"]) > 1 else shown
+    scope = f"Only the first {shown} can be shown, sorted and charted here." if more else ""
     if len(dtypes) > MAX_COLUMNS:
-        scope += f" Only the first {MAX_COLUMNS} columns are shown."
+        scope = f"{scope} Only the first {MAX_COLUMNS} columns are shown.".lstrip()
     views: list[View] = [
-        {"id": "table", "title": "Table", "blocks": [sheet], "caption": scope or f"All {shown}."},
+        {"id": "table", "title": "Table", "blocks": [sheet], "caption": scope or f"{upper_first(whole)}."},
     ]
     if sheet["rows"]:
-        caption = scope or f"Drawn from all {shown}."
+        caption = scope or f"Drawn from {whole}."
         views.append({"id": "chart", "title": "Chart", "blocks": [{"kind": "chart"}], "caption": caption})
     facts = [f"first {shown}" if more else shown, count(len(dtypes), "column")]
     return scene("DataFrame", facts, "succeeded", [page(views, "succeeded")], expanded=True)
