@@ -5,11 +5,12 @@ needs pandas, pyarrow and grpc) nor the server. Both come with the first DataFra
 
 To follow a query, read `session`, `client` and `execution`. The rest is in these groups:
 
-    the API as in classic Spark    patches, connected, frames, show, views, conf, context, udfs, unsupported
-    the line to Sail               server/, connection, cancellation, failures
-    rows in and out                bridge, rows, part_files, arrow_source, cache, user_sources, files/
+    the API as in classic Spark    patches, connected, frames, arguments, show, statements, views, conf,
+                                   conf_values, context, udfs, unsupported
+    the line to Sail               server/, connection, cancellation, failures/
+    rows in and out                bridge, rdds, rows, part_files, arrow_source, cache, user_sources, files/
     changes to a plan              rewrites/, order/, randomness/, ranges, self_joins, outer_columns,
-                                   task_context; by means of plans, sql_text and sql_tree
+                                   task_context, deep_plans; by means of plans, sql_text and sql_tree
     the record of a query          recorder, metrics, plan_record, plan_names, events, query_history, calls
     looks for the notebook         inspection
 """

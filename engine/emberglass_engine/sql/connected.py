@@ -17,7 +17,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.session import SparkSession
 
 from emberglass_engine.api.rdd import RDD
-from emberglass_engine.sql import bridge, rows, statements
+from emberglass_engine.sql import bridge, rdds, rows, statements
 from emberglass_engine.sql.cache import CacheManager
 from emberglass_engine.sql.client import LARGE_TABLE_BYTES, Client
 from emberglass_engine.sql.server.process import Server
@@ -58,7 +58,7 @@ class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
             schema = self._parse_ddl(schema)
         known_schema = schema is None or isinstance(schema, types.DataType | list | tuple)
         if isinstance(data, RDD) and known_schema:
-            return bridge.from_rdd(self, data, schema, samplingRatio, bool(verifySchema))
+            return rdds.from_rdd(self, data, schema, samplingRatio, bool(verifySchema))
         if isinstance(data, pd.DataFrame) and known_schema:
             return self._from_pandas(data, schema, bool(verifySchema))
         if isinstance(data, pd.DataFrame | np.ndarray | pa.Table | DataFrame) or not known_schema:
@@ -86,11 +86,11 @@ class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
     def _infer(self, records: list[Any], names: Sequence[str] | None) -> types.StructType:
         if not records:
             raise PySparkValueError(errorClass="CANNOT_INFER_EMPTY_SCHEMA", messageParameters={})
-        infer = partial(rows.infer_row, bridge.inference_options(self, names))
+        infer = partial(rows.infer_row, rdds.inference_options(self, names))
         schema = reduce(types._merge_type, map(infer, rows.representatives(records)))
         if types._has_nulltype(schema):
             raise PySparkValueError(errorClass="CANNOT_DETERMINE_TYPE", messageParameters={})
-        return bridge.renamed(schema, list(names or ()))
+        return rdds.renamed(schema, list(names or ()))
 
     def _cache_local_relation(self, local_relation: Any, *limits: int) -> Any:
         table, described = local_relation._table, local_relation._schema

@@ -13,7 +13,7 @@ from pyspark.sql.types import Row
 from emberglass_engine.api.pickling import DriverOnly
 from emberglass_engine.api.rdd import RDD
 from emberglass_engine.errors import user_facing
-from emberglass_engine.sql import bridge, plan_record, rows, show
+from emberglass_engine.sql import bridge, plan_record, rdds, rows, show
 from emberglass_engine.sql.calls import calling, new_call
 from emberglass_engine.sql.failures.wording import close_to, did_you_mean
 from emberglass_engine.sql.recorder import explanation
@@ -118,17 +118,17 @@ class Members:
     def rdd(self) -> Any:
         """The rows as an RDD of Rows, with the same partitions. The query runs when the RDD is first used."""
         if "_rdd" not in vars(self):
-            self._rdd = bridge.rdd(self)
+            self._rdd = rdds.rdd(self)
         return self._rdd
 
     def toJSON(self, use_unicode: bool = True) -> Any:
-        return bridge.toJSON(self, use_unicode)
+        return rdds.toJSON(self, use_unicode)
 
     def foreach(self, f: Callable[[Row], None]) -> None:
-        bridge.rdd(self).foreach(f)
+        rdds.rdd(self).foreach(f)
 
     def foreachPartition(self, f: Callable[[Iterator[Row]], None]) -> None:
-        bridge.rdd(self).foreachPartition(f)
+        rdds.rdd(self).foreachPartition(f)
 
     def persist(self, storageLevel: StorageLevel = StorageLevel.MEMORY_AND_DISK_DESER) -> Any:
         self.sparkSession._cache.add(self, storageLevel)

@@ -107,6 +107,14 @@ def long(value: int) -> Expression:
     return proto.Expression(literal=proto.Expression.Literal(long=value))
 
 
+def double(value: float) -> Expression:
+    return proto.Expression(literal=proto.Expression.Literal(double=value))
+
+
+def from_text(sql: str) -> Expression:
+    return proto.Expression(expression_string=proto.Expression.ExpressionString(expression=sql))
+
+
 def call(function: str, *arguments: Expression) -> Expression:
     expression = proto.Expression()
     expression.unresolved_function.function_name = function

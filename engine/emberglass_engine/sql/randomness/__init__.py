@@ -8,15 +8,15 @@ Sail can tell that position only in a select, so it is also supplied to a filter
 
 import math
 import re
-from itertools import accumulate, product
+from itertools import product
 from typing import TYPE_CHECKING
 
 from pyspark.sql.connect import proto
 
 from emberglass_engine.errors import needs_real_spark
 from emberglass_engine.sql import plans
-from emberglass_engine.sql.plans import Expression, Relation, call, column, integer, long
-from emberglass_engine.sql.randomness import draws
+from emberglass_engine.sql.plans import Expression, Relation, call, from_text, integer
+from emberglass_engine.sql.randomness import draws, samples
 from emberglass_engine.sql.randomness.draws import NUMBERING, POSITION
 
 if TYPE_CHECKING:
@@ -35,9 +35,9 @@ def spread(root: Relation, client: "Client") -> None:
     for relation in reversed(relations):
         kind = plans.kind_of(relation)
         if kind == "sample" and relation.sample.with_replacement:
-            _sample_with_replacement(relation)
+            samples.draw_with_replacement(relation)
         elif kind in ("sample", "sample_by"):
-            _spread_operator(relation, _sample_as_filter(relation), client)
+            _spread_operator(relation, samples.as_filter(relation), client)
         elif not may_draw or any(relation is each for each in inner):
             continue
         elif _MENTION.search(plans.sql_of(relation).query):
@@ -128,66 +128,13 @@ def _drawn(
     if draw.HasField("expression_string"):
         from emberglass_engine.sql.randomness.text import spread_expression
 
-        return _text(
+        return from_text(
             spread_expression(draw.expression_string.expression, row, spare_seed, keeps_first, is_sort_key)
         )
     if draw.unresolved_function.function_name == NUMBERING:
-        return _text(row)
+        return from_text(row)
     name, (*bounds, seed) = draw.unresolved_function.function_name, draw.unresolved_function.arguments
     number = str(seed.literal.long or seed.literal.integer)
-    later = call(name, *bounds) if bounds or in_lambda else _text(draws.hashed(name, number, row))
-    value = call("when", _text(f"{row} < {draws.FIRST_BATCH}"), draw, later) if keeps_first else later
+    later = call(name, *bounds) if bounds or in_lambda else from_text(draws.hashed(name, number, row))
+    value = call("when", from_text(f"{row} < {draws.FIRST_BATCH}"), draw, later) if keeps_first else later
     return call("get", call("array", value), integer(0)) if is_sort_key else value
-
-
-def _sample_with_replacement(relation: Relation) -> None:
-    """Each row comes as many times as a draw from Poisson's distribution says."""
-    body, common = plans.copy_of(relation.sample), plans.copy_of(relation.common)
-    mean, draw, copy = body.upper_bound - body.lower_bound, f"{POSITION}_draw", f"{POSITION}_copy"
-    if mean < 0:
-        return
-    reach = 8 * math.sqrt(mean) + 8
-    counts = range(max(int(mean - reach), 0), int(mean + reach))
-    chances = (math.exp(k * math.log(mean) - mean - math.lgamma(k + 1)) if mean else 1 for k in counts)
-    cases = [
-        part
-        for count, bound in zip(counts, accumulate(chances), strict=True)
-        for part in (call("<", column(draw), _double(bound)), integer(count))
-    ]
-    times = call("when", *cases, integer(counts.stop))
-    relation.CopyFrom(body.input)
-    plans.put_column(relation, POSITION, call(NUMBERING))
-    plans.put_column(relation, draw, _text(draws.hashed("rand", f"{body.seed}L", POSITION)))
-    plans.put_column(relation, copy, call("explode", call("array_repeat", integer(0), times)))
-    plans.put_drop(relation, [POSITION, draw, copy])
-    relation.common.CopyFrom(common)
-
-
-def _sample_as_filter(relation: Relation) -> Relation:
-    body = plans.body_of(relation)
-    draw = call("rand", long(body.seed))
-    if relation.HasField("sample"):
-        keep = call(
-            "and", call(">=", draw, _double(body.lower_bound)), call("<", draw, _double(body.upper_bound))
-        )
-    else:
-        cases = [
-            part
-            for each in body.fractions
-            for part in (
-                call("<=>", body.col, proto.Expression(literal=each.stratum)),
-                _double(each.fraction),
-            )
-        ]
-        keep = call("<", draw, call("when", *cases, _double(0)) if cases else _double(0))
-    changed = plans.copy_of(body.input)
-    plans.put(changed, "filter", condition=keep)
-    return changed
-
-
-def _text(sql: str) -> Expression:
-    return proto.Expression(expression_string=proto.Expression.ExpressionString(expression=sql))
-
-
-def _double(value: float) -> Expression:
-    return proto.Expression(literal=proto.Expression.Literal(double=value))
