@@ -7,6 +7,7 @@ from emberglass import checks
 from emberglass.magics.time import report
 from emberglass.notebook.table import Table
 from emberglass.views import MIME, as_text
+from emberglass.views.scene import opening_views
 from emberglass.widgets.explorer import Explorer
 from emberglass.widgets.playground import Playground
 from emberglass_engine.events import StageInfo, TaskMetrics
@@ -148,3 +149,10 @@ def test_nearly_all_is_not_rounded_to_all(sc):
     sc.parallelize([(1, 1)] * 3000 + [(2, 1)], 2).partitionBy(2).count()
     text = str(emberglass.card())
     assert all(f"{words} over 99%" in " ".join(text.split()) for words in ("skew:", "holds", "got"))
+
+
+def test_the_trail_never_says_that_a_save_made_nothing_from_a_record(sc, tmp_path):
+    with emberglass.recording(5):
+        sc.range(4, numSlices=2).saveAsTextFile(str(tmp_path / "out"))
+    partitions = opening_views(emberglass.card().bundle[MIME])[0]
+    assert [row["whole"] for row in partitions["blocks"][0]["rows"]] == [True, False]

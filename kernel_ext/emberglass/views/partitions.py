@@ -8,7 +8,7 @@ from emberglass_engine.job_options import TRAIL_PARTITIONS
 
 from . import canvas, trail
 from .palette import partition_name
-from .run import Run, Stage, call_of, skew
+from .run import Run, Stage, call_of, returns_nothing, skew
 from .scene import Block, Box, Drawing, Grid, Row, View, note
 from .wording import clip, count, line_in_cell, listing, name_of, percent, place, size, total, upper_first
 
@@ -171,15 +171,11 @@ def _is_sized(entry: Entry) -> bool:
     return entry.records is not None and not entry.step.action
 
 
-def _returns_nothing(step: StepInfo) -> bool:
-    return step.action and step.operation.startswith(("save", "foreach"))
-
-
 def _row(run: Run, entry: Entry) -> Row:
     step, stage, sizes = entry.step, entry.stage, entry.sizes
     notes = [place(step.site, run.options.cell_file)]
     if step.action:
-        notes.append("done by the workers" if _returns_nothing(step) else "sent to the driver")
+        notes.append("done by the workers" if returns_nothing(step) else "sent to the driver")
     elif sizes:
         partly = " so far" if run.job.status == "running" else " read"
         notes.append(count(sum(sizes.values()), "record") + ("" if _is_sized(entry) else partly))
@@ -223,7 +219,7 @@ def _add_boxes(run: Run, entry: Entry, row: Row) -> None:
             box["flag"] = "from cache" + " (inferred)" * entry.stage.inferred
             box.setdefault("tone", "good")
         if step_run := entry.runs.get(index):
-            if _returns_nothing(step):
+            if returns_nothing(step):
                 box["label"] = "done"  # "empty" under a save would read as an empty file
                 box.pop("tone", None)
                 box.pop("share", None)

@@ -64,6 +64,10 @@ def call_of(step: StepInfo) -> tuple[bool, int]:
     return (False, step.id) if step.call is None else (True, step.call)
 
 
+def returns_nothing(step: StepInfo) -> bool:
+    return step.action and step.operation.startswith(("save", "foreach"))
+
+
 def upstream(stage: StageInfo, stop_at: Iterable[int]) -> set[int]:
     """The stage's steps that its last one depends on, looking no further back than `stop_at`."""
     needed, stops = {step.id for step in stage.steps[-1:]}, set(stop_at)

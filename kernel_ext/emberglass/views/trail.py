@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from emberglass_engine.events import RecordId, StepInfo, StepRun
 from emberglass_engine.job_options import TRAIL_PARTITIONS, TRAIL_RECORDS
 
-from .run import Run
+from .run import Run, returns_nothing
 from .scene import Row
 from .wording import clip
 
@@ -36,7 +36,8 @@ def add_trail(run: Run, shown: Shown, budget: int) -> bool:
     row_of = {step.id: index for index, (step, _, _) in enumerate(shown)}
     for step, runs, row in shown:
         row["parents"] = sorted(row_of[parent] for parent in shown_parents(run, step))
-        row["whole"] = len(runs) == step.partitions and all(each.complete for each in runs.values())
+        complete = len(runs) == step.partitions and all(each.complete for each in runs.values())
+        row["whole"] = complete and not returns_nothing(step)
         for box in row["boxes"]:
             if (step_run := runs.get(box["partition"])) and step_run.captured:
                 box["records"] = [clip(record.text) for record in step_run.captured]
