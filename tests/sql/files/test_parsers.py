@@ -7,7 +7,7 @@ import re
 import pyarrow as pa
 import pytest
 
-from emberglass_engine.sql.files import json_arrow
+from emberglass_engine.sql.files import csv_multiline, json_arrow
 from emberglass_engine.sql.files.blocks import line_blocks
 from emberglass_engine.sql.files.csv_tokens import Dialect
 from emberglass_engine.sql.files.json_format import JsonFormat
@@ -70,8 +70,10 @@ def test_arrow_finds_multiline_records_as_python_does(dialect):
     pieces = ["a", '"a\nb"', '"', '""', '\\"', "\\", " ", "\n", "\n", dialect.separator, dialect.separator]
     for _ in range(150):
         text = "".join(draw.choices(pieces, k=draw.randint(1, 9)))
-        records, rest = dialect._whole_records(text)
-        assert [*records.to_pylist(), rest] == (dialect._records(text) if dialect.quote else text.split("\n"))
+        records, rest = csv_multiline._whole_records(dialect, text)
+        assert [*records.to_pylist(), rest] == (
+            csv_multiline._records(dialect, text) if dialect.quote else text.split("\n")
+        )
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -86,7 +88,7 @@ def test_every_line_is_read_once_whatever_the_splits_and_blocks(tmp_path, seed):
 @pytest.mark.parametrize("size", range(2, 12))
 def test_multiline_records_span_blocks(tmp_path, size):
     split = saved(tmp_path, 'a,b\r\n"x\r\n\r\ny",2\r\n3,4\r\n"open\r\n5')
-    blocks = Dialect().multiline_records(split, "utf-8", None, size)
+    blocks = csv_multiline.multiline_records(Dialect(), split, "utf-8", None, size)
     assert [record for block in blocks for record in block.to_pylist()] == [
         "a,b",
         '"x\n\ny",2',

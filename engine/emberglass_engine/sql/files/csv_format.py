@@ -14,6 +14,7 @@ from pyspark.errors import IllegalArgumentException
 from emberglass_engine.sql.files.blocks import BLOCK_BYTES, Block, array_blocks, line_blocks
 from emberglass_engine.sql.files.buffers import is_blank
 from emberglass_engine.sql.files.cells import BLANKS, blank_out
+from emberglass_engine.sql.files.csv_multiline import multiline_records
 from emberglass_engine.sql.files.csv_tokens import Dialect
 from emberglass_engine.sql.files.csv_types import CellTypes
 from emberglass_engine.sql.files.formats import Batches, Format, Mapper, unsupported_column
@@ -110,7 +111,7 @@ class CsvFormat(Format):
         """Without comments and blank lines."""
         if whole_files := self.multiline and not partition[0].from_rdd:
             read = partial(
-                self.dialect.multiline_records, encoding=self.encoding, line_end=self.line_end, size=size
+                multiline_records, self.dialect, encoding=self.encoding, line_end=self.line_end, size=size
             )
             blocks = array_blocks(partition, read, size)
         else:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from emberglass_engine.errors import clip
 from emberglass_engine.sql.files.csv_format import CsvFormat
+from emberglass_engine.sql.files.csv_multiline import is_unclosed
 from emberglass_engine.sql.files.csv_tokens import Dialect
 from emberglass_engine.sql.files.options import Options
 
@@ -61,7 +62,7 @@ def _quotes(format: CsvFormat, records: list[str], rows: list[Row]) -> Iterator[
     dialect = format.dialect
     if not dialect.quote:
         return
-    if not format.multiline and any(map(dialect.is_unclosed, records)):
+    if not format.multiline and any(is_unclosed(dialect, record) for record in records):
         yield "has a line break inside quotes, so one row was read as several. Add multiLine=True."
     doubling = replace(dialect, escape=dialect.quote)
     for record, row in zip(records, rows, strict=True):

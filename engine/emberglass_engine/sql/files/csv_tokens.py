@@ -4,10 +4,8 @@ Arrow's parser takes the records on which it agrees with Spark's. The others, wi
 unusual number of fields, are cut one by one. An empty field is null, and "" is the empty text.
 """
 
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,12 +17,10 @@ import pyarrow.csv
 from numpy.typing import NDArray
 from pyspark.errors import IllegalArgumentException
 
-from emberglass_engine.sql.files.blocks import BLOCK_BYTES, BOM
+from emberglass_engine.sql.files.blocks import BOM
 from emberglass_engine.sql.files.buffers import as_lines, contents, may_hold
 from emberglass_engine.sql.files.cells import BLANKS, blank_out
 from emberglass_engine.sql.files.options import Options
-from emberglass_engine.sql.files.splits import Split
-from emberglass_engine.storage.paths import open_binary
 
 _SPELLED = {"t": "\t", "r": "\r", "b": "\b", "f": "\f", '"': '"', "'": "'", "\\": "\\", "u0000": "\0"}
 _STAND_IN = b"\x1f"
@@ -88,57 +84,10 @@ class Dialect:
             columns[index] = pa.concat_arrays([column, rest]).take(order)
         return columns, ragged
 
-    def multiline_records(
-        self, split: Split, encoding: str, line_end: str | None, size: int = BLOCK_BYTES
-    ) -> Iterator[pa.Array]:
-        """Blocks of records in which a quoted field may hold line breaks."""
-        with io.TextIOWrapper(open_binary(split.path), encoding, "replace", newline="") as file:
-            pending = file.read(size).removeprefix("\ufeff")
-            while pending:
-                more = file.read(max(size, len(pending)))
-                if pending.endswith("\r") and more.startswith("\n"):
-                    pending, more = pending + "\n", more[1:] or file.read(size)
-                # The first line break sets the style for the whole file.
-                if not line_end and (first := re.search(r"\r\n?|\n", pending)):
-                    line_end = first[0]
-                block, rest = self._whole_records(pending.replace(line_end or "\n", "\n"))
-                yield block
-                if rest and not more:
-                    yield pa.array([rest])
-                pending = more and rest + more
-
-    def is_unclosed(self, record: str) -> bool:
-        return len(self._records(record + "\n")) == 1
-
-    def _whole_records(self, text: str) -> tuple[pa.Array, str]:
-        """The records that end in the text, and what is left over."""
-        cut = text.rfind("\n") + 1
-        lines = pc.split_pattern(pa.array([text[:cut]]), "\n").flatten()[:-1]
-        if not self.quote or self.quote not in text:
-            return lines, text[cut:]
-        # A guess: a record ends after an even number of quotes. It holds if every record is then plain.
-        quotes = np.asarray(pc.count_substring(lines, self.quote))
-        if escapes := self._has_escapes(lines):
-            quotes = quotes - np.asarray(pc.count_substring(lines, self.escape + self.quote))
-        ends = np.flatnonzero(np.cumsum(quotes) % 2 == 0) + 1
-        guess = pc.binary_join(pa.ListArray.from_arrays(np.append(0, ends), lines), "\n")
-        if self.comment or pc.match_substring_regex(guess, self._plain_record(escapes)).false_count:
-            guess, ends = guess[:0], ends[:0]
-        *records, rest = self._records("\n".join([*lines[ends.max(initial=0) :].to_pylist(), text[cut:]]))
-        return pa.concat_arrays([guess, pa.array(records, pa.string())]), rest
-
-    def _has_escapes(self, texts: pa.Array) -> bool:
+    def has_escapes(self, texts: pa.Array) -> bool:
         usable = self.escape.isascii() and self.escape not in ("", self.quote, self.separator)
         sign = self.escape + self.quote
         return usable and may_hold(texts, sign) and sign.encode() in contents(texts)[0].tobytes()
-
-    def _records(self, text: str) -> list[str]:
-        """The whole records, and last what is left over."""
-        records, at = [], 0
-        while found := self._record.match(text, at):
-            records.append(found[0][:-1])
-            at = found.end()
-        return [*records, text[at:]]
 
     def _with_arrow(self, records: pa.Array, width: int) -> tuple[NDArray[np.intp], list[pa.Array]]:
         """Which records Arrow could parse, and their columns."""
@@ -148,9 +97,9 @@ class Dialect:
         if len(quote) > 1 or separator in (b"\n", b"\r", b"\0", quote):
             return nothing
         has_quotes = bool(quote) and may_hold(records, self.quote)
-        escapes = has_quotes and self._has_escapes(records)
+        escapes = has_quotes and self.has_escapes(records)
         if has_quotes or may_hold(records, "\r") or may_hold(records, "\n"):
-            plain = pc.match_substring_regex(records, self._plain_record(escapes))
+            plain = pc.match_substring_regex(records, self.plain_record(escapes))
             if plain.false_count:
                 rows, records = np.flatnonzero(plain), records.filter(plain)
         # Without the last line's end, Arrow takes an empty field after a quoted one for quoted too.
@@ -234,12 +183,13 @@ class Dialect:
         return re.compile(f"(?>{lead}{quote}(?P<body>{body})(?:{end})|(?P<bare>{rest}))", re.S)
 
     @cached_property
-    def _record(self) -> re.Pattern[str]:
+    def record(self) -> re.Pattern[str]:
+        """A record with its line's end. A quoted field may hold line breaks."""
         field = re.sub(r"\(\?P<\w+>", "(?:", self._field.pattern)
         comment = rf"{re.escape(self.comment)}[^\n]*+\n|" if self.comment else ""
         return re.compile(rf"{comment}{field}(?:{re.escape(self.separator)}{field})*+\n", re.S)
 
-    def _plain_record(self, escapes: bool) -> str:
+    def plain_record(self, escapes: bool) -> str:
         """Records that Arrow and Spark cut alike, in RE2's syntax.
 
         If told of `escapes`, Arrow drops the escape character everywhere, and Spark only in some places.

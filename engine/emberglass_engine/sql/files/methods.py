@@ -15,6 +15,8 @@ from emberglass_engine.api.rdd import RDD
 from emberglass_engine.errors import needs_real_spark, user_facing
 from emberglass_engine.sql.connected import ConnectedSession
 from emberglass_engine.sql.files import file_names, jdbc, statements, tables
+from emberglass_engine.sql.files.catalog import already_exists, storage_of
+from emberglass_engine.sql.files.inserts import insert
 from emberglass_engine.sql.files.reader import FORMATS, Request, arrow_schema, format_name, parse_schema
 from emberglass_engine.sql.files.writer import output_folder, save_mode, write_files
 
@@ -152,7 +154,7 @@ def _save_as_table(
 
 
 def _insert_into(original: Any, writer: Any, /, tableName: str, overwrite: bool | None = None) -> None:
-    storage = tables.storage_of(writer._spark, tableName)
+    storage = storage_of(writer._spark, tableName)
     if storage and storage.format not in FORMATS:
         original(writer, tableName, overwrite)
         return
@@ -162,7 +164,7 @@ def _insert_into(original: Any, writer: Any, /, tableName: str, overwrite: bool 
             "insertInto cannot be used with partitionBy: the table has its own partition columns."
         )
     overwrite = save_mode(writer._write.mode) == "overwrite" if overwrite is None else overwrite
-    tables.insert(writer._spark, tableName, df, overwrite, options=writer._write.options)
+    insert(writer._spark, tableName, df, overwrite, options=writer._write.options)
 
 
 def _using(original: Any, writer: Any, /, provider: str) -> Any:
@@ -190,7 +192,7 @@ def _create_table(
     settings = {key: str(value) for key, value in options.items()}
     table = tables.Table(session, tableName, format, settings, (), path, description)
     if table.exists():
-        raise tables.already_exists(tableName)
+        raise already_exists(tableName)
     table.create(None if schema is None else arrow_schema(schema))
     return session.table(tableName)
 

@@ -1,6 +1,6 @@
 """Spark reads almost any file without complaint. Where the result is probably not what was meant, say why.
 
-The answer stays Spark's. A read gives one notice at most, judged from the start of the first file.
+The answer stays Spark's. A read gives one notice at most, judged from the start of the largest file.
 """
 
 import codecs

@@ -7,9 +7,10 @@ from typing import Any
 from pyspark.errors import AnalysisException
 from pyspark.sql.connect import functions as F
 
-from emberglass_engine.sql.files import table_names, tables
+from emberglass_engine.sql.files import catalog, inserts, table_names, tables
 from emberglass_engine.sql.files.reader import FORMATS, Request, format_name, parse_schema, publish
 from emberglass_engine.sql.files.source import FORMAT
+from emberglass_engine.sql.files.statement_words import Words, items_in, options_in, pairs_in, unquoted
 from emberglass_engine.sql.files.writer import output_folder, write_files
 from emberglass_engine.sql.sql_text import SqlText
 
@@ -26,7 +27,7 @@ def run_statement(session: Any, text: str, run: Run) -> Any:
     text = table_names.in_text(session, text)
     if vars(session).get("_in_file_statement") or not _CONCERNS_FILES.search(text):
         return run(text)
-    words = _Words(_with_scans_for_paths(session, text))
+    words = Words(_with_scans_for_paths(session, text))
     handler = {"create": _create, "insert": _insert, "drop": _drop, "truncate": _truncate}.get(words.peek())
     if handler and handler(session, words, run):
         return session.createDataFrame([], "struct<>")
@@ -38,48 +39,6 @@ def run_statement(session: Any, text: str, run: Run) -> Any:
     return run(words.source)
 
 
-class _Words:
-    """A cursor over a statement's tokens."""
-
-    def __init__(self, source: str) -> None:
-        self.source, self.sql, self.at = source, SqlText(source), 0
-
-    def peek(self, ahead: int = 0) -> str:
-        return "".join(self.sql.words[self.at + ahead : self.at + ahead + 1])
-
-    def take(self, *words: str) -> bool:
-        found = tuple(self.sql.words[self.at : self.at + len(words)]) == words
-        self.at += len(words) * found
-        return found
-
-    def next(self) -> str:
-        if not self.peek():
-            raise AnalysisException(
-                f"[PARSE_SYNTAX_ERROR] The statement ends too early: {self.source.strip()}"
-            )
-        self.at += 1
-        return self.sql.tokens[self.at - 1].text
-
-    def name(self) -> str:
-        name = self.next()
-        while self.take("."):
-            name += "." + self.next()
-        return name
-
-    def group(self) -> str | None:
-        """The text within the parentheses that come next, if any do."""
-        if self.peek() != "(":
-            return None
-        opening = self.sql.tokens[self.at]
-        while self.next() != ")" or self.sql.tokens[self.at - 1].depth > opening.depth:
-            pass
-        return self.source[opening.start + 1 : self.sql.tokens[self.at - 1].start]
-
-    def rest(self) -> str:
-        self.next()
-        return self.sql.text[self.sql.tokens[self.at - 1].start :]
-
-
 def _with_scans_for_paths(session: Any, text: str) -> str:
     """csv.`people.csv` becomes the name of a scan."""
     tokens = SqlText(text).tokens
@@ -89,13 +48,13 @@ def _with_scans_for_paths(session: Any, text: str) -> str:
             before.word == "," and re.search(r"[./]", path.text)
         )
         if names_a_file and format.word in FORMATS and dot.text == "." and path.text.startswith("`"):
-            scan, _ = Request(session, format.word, {}, None).scan([_unquoted(path.text)])
+            scan, _ = Request(session, format.word, {}, None).scan([unquoted(path.text)])
             head, tail = text[: format.start], text[path.start + len(path.text) :]
             text = f"{head}{FORMAT}.`{publish(session, scan)}`{tail}"
     return text
 
 
-def _create(session: Any, words: _Words, run: Run) -> bool:
+def _create(session: Any, words: Words, run: Run) -> bool:
     words.take("create")
     replace, shared = words.take("or", "replace"), words.take("global")
     temporary = words.take("temporary") or words.take("temp")
@@ -114,15 +73,15 @@ def _create(session: Any, words: _Words, run: Run) -> bool:
     if format not in FORMATS and not temporary:
         return False
     clauses = _clauses(words)
-    options = _options(clauses.get("options"))
+    options = options_in(clauses.get("options"))
     if temporary:
         reader = session.read.format(format).options(**options)
         df = (reader.schema(columns) if columns else reader).load()
         getattr(df, f"create{'OrReplace' * replace}{'Global' * shared}TempView")(name)
         return True
-    keys = _items(clauses.get("partitioned"))
+    keys = items_in(clauses.get("partitioned"))
     columns = ", ".join(filter(None, [columns, *(key for key in keys if len(SqlText(key).words) > 1)]))
-    partition_by = [_unquoted(SqlText(key).tokens[0].text) for key in keys]
+    partition_by = [unquoted(SqlText(key).tokens[0].text) for key in keys]
     table = tables.Table(
         session, name, format, options, partition_by, clauses.get("location"), clauses.get("comment")
     )
@@ -130,7 +89,7 @@ def _create(session: Any, words: _Words, run: Run) -> bool:
         if if_missing:
             return True
         if not (replace and "as" in clauses):
-            raise tables.already_exists(name)
+            raise catalog.already_exists(name)
     if "as" in clauses:
         table.save(run(clauses["as"]), "overwrite" if replace else "error")
     else:
@@ -138,16 +97,16 @@ def _create(session: Any, words: _Words, run: Run) -> bool:
     return True
 
 
-def _insert(session: Any, words: _Words, run: Run) -> bool:
+def _insert(session: Any, words: Words, run: Run) -> bool:
     words.take("insert")
     overwrite = words.take("overwrite")
     if overwrite and (words.take("directory") or words.take("local", "directory")):
-        path = None if words.peek() == "using" else _unquoted(words.next())
+        path = None if words.peek() == "using" else unquoted(words.next())
         if not words.take("using") or (format := format_name(session, words.name())) not in FORMATS:
             raise AnalysisException(
                 f"INSERT OVERWRITE DIRECTORY needs USING and one of {', '.join(FORMATS)}."
             )
-        options = _options(words.group() if words.take("options") else None)
+        options = options_in(words.group() if words.take("options") else None)
         write_files(
             run(words.rest()), format, output_folder(path or options.get("path")), "overwrite", options, []
         )
@@ -155,50 +114,50 @@ def _insert(session: Any, words: _Words, run: Run) -> bool:
     words.take("into")
     words.take("table")
     name = words.name()
-    storage = tables.storage_of(session, name)
+    storage = catalog.storage_of(session, name)
     if not storage or storage.format not in FORMATS or (storage.by_sail and not overwrite):
         return False
-    pairs = _pairs(words.group() if words.take("partition") else None)
+    pairs = pairs_in(words.group() if words.take("partition") else None)
     fixed = {key: F.expr(value) for key, value in pairs.items() if value is not None}
     columns = (
-        [_unquoted(item) for item in _items(words.group())] if words.peek(1) not in _QUERY_STARTS else []
+        [unquoted(item) for item in items_in(words.group())] if words.peek(1) not in _QUERY_STARTS else []
     )
     by_name = words.take("by", "name")
     df = run(words.rest())
-    tables.insert(session, name, df, overwrite, df.columns if by_name else columns, fixed=fixed)
+    inserts.insert(session, name, df, overwrite, df.columns if by_name else columns, fixed=fixed)
     return True
 
 
-def _drop(session: Any, words: _Words, run: Run) -> bool:
+def _drop(session: Any, words: Words, run: Run) -> bool:
     if not words.take("drop", "table"):
         return False
     words.take("if", "exists")
     name = words.name()
     if name.strip("`").lower() in session._views.names():
         return bool(session.catalog.dropTempView(name.strip("`")))
-    if not tables.storage_of(session, name):
+    if not catalog.storage_of(session, name):
         return False
-    tables.drop(session, name)
+    catalog.drop(session, name)
     return True
 
 
-def _truncate(session: Any, words: _Words, run: Run) -> bool:
+def _truncate(session: Any, words: Words, run: Run) -> bool:
     if not words.take("truncate", "table"):
         return False
     name = words.name()
     if words.peek() not in ("", ";"):
         raise AnalysisException("TRUNCATE TABLE is supported for a whole table, with no PARTITION clause.")
-    tables.truncate(session, name)
+    inserts.truncate(session, name)
     return True
 
 
-def _clauses(words: _Words) -> dict[str, str]:
+def _clauses(words: Words) -> dict[str, str]:
     clauses = {}
     while word := words.peek():
         if words.take("options") or words.take("partitioned", "by"):
             clauses[word] = words.group() or ""
         elif words.take("location") or words.take("comment"):
-            clauses[word] = _unquoted(words.next())
+            clauses[word] = unquoted(words.next())
         elif words.take("as") or word in _QUERY_STARTS:
             return clauses | {"as": words.rest()}
         else:
@@ -207,38 +166,3 @@ def _clauses(words: _Words) -> dict[str, str]:
                 "PARTITIONED BY, LOCATION, COMMENT and AS."
             )
     return clauses
-
-
-def _items(text: str | None) -> list[str]:
-    """The parts of a list that is separated by commas."""
-    commas = [token.start for token in SqlText(text or "").tokens if token.text == "," and not token.depth]
-    spans = zip([-1, *commas], [*commas, None], strict=True)
-    return [part for start, end in spans if (part := (text or "")[start + 1 : end].strip())]
-
-
-def _pairs(text: str | None) -> dict[str, str | None]:
-    """key 'value' or key = 'value', several times. The values are SQL text."""
-    pairs = {}
-    for item in _items(text):
-        words = _Words(item)
-        key = _unquoted(words.name())
-        words.take("=")
-        pairs[key] = words.rest() if words.peek() else None
-    return pairs
-
-
-def _options(text: str | None) -> dict[str, str | None]:
-    return {key: value and _unquoted(value) for key, value in _pairs(text).items()}
-
-
-def _unquoted(text: str) -> str:
-    if text.startswith("`"):
-        return text[1:-1].replace("``", "`")
-    if not text.startswith(("'", '"')):
-        return text
-    spelled = {"t": "\t", "n": "\n", "r": "\r", "0": "\0"}
-
-    def character(found: re.Match[str]) -> str:
-        return chr(int(found[1][1:], 16)) if len(found[1]) > 1 else spelled.get(found[1], found[1])
-
-    return re.sub(r"\\(u[0-9a-fA-F]{4}|.)", character, text[1:-1])

@@ -52,19 +52,23 @@ class WriteTask:
     def _buffered(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
         held, size = [], 0
         for batch in batches:
-            held.append(batch.rename_columns(self.schema.names).cast(self.schema))
+            held.append(batch)
             if (size := size + batch.nbytes) >= _BUFFER_BYTES:
-                yield pa.Table.from_batches(held)
+                yield self._as_one(held)
                 held, size = [], 0
-        yield pa.Table.from_batches(held, self.schema)
+        if held:
+            yield self._as_one(held)
+
+    def _as_one(self, batches: list[pa.RecordBatch]) -> pa.Table:
+        """Sail's batches can be of a thousand rows, and each call of Arrow has a fixed cost."""
+        table = pa.Table.from_batches(batches).combine_chunks()
+        return table.rename_columns(self.schema.names).cast(self.schema)
 
     def _by_folder(self, table: pa.Table) -> Iterator[tuple[str, pa.Table]]:
         data = table.drop_columns(self.partition_by)
         if not self.partition_by:
             yield "", data
             return
-        # Otherwise each take() would join the chunks again.
-        data = data.combine_chunks()
         keys = {str(at): self._labels(table[name]) for at, name in enumerate(self.partition_by)}
         groups = pa.table(keys | {"row": np.arange(len(table))}).group_by(list(keys), use_threads=False)
         found = groups.aggregate([("row", "list")])
