@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pyspark.errors import PySparkValueError
 
 from emberglass_engine.errors import needs_real_spark
+from emberglass_engine.host import host
 from emberglass_engine.masters import is_cluster
 
 MAX_WORKERS = 128
@@ -33,6 +34,8 @@ def read_settings(conf: Mapping[str, str]) -> Settings:
     parallelism = conf.get("spark.default.parallelism", str(workers))
     if not parallelism.isdecimal() or int(parallelism) < 1:
         raise PySparkValueError(f"spark.default.parallelism must be 1 or more, not {parallelism!r}.")
+    if conf.get("spark.eventLog.enabled", "").lower() == "true":
+        host.notice("Only real Spark writes an event log. Here, emberglass.save_html() saves jobs as a page.")
     return Settings(
         workers,
         max_failures,

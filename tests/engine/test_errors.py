@@ -56,6 +56,8 @@ def test_a_failing_task_names_line_record_operation_partition_and_stage(sc):
         (lambda words: words.keyBy(len).map(lambda k, v: v).count(), ["called with one argument", "pair[0]"]),
         (lambda words: words.reduce(lambda a: a), ["reduce()", "called with two arguments"]),
         (lambda words: words.keyBy(len).reduceByKey(lambda a: a).count(), ["called with two arguments"]),
+        (lambda words: words.map(len).reduce(sum), ["lambda a, b: a + b"]),
+        (lambda words: words.map(lambda w: (0, 1)).reduceByKey(sum).count(), ["lambda a, b: a + b"]),
         (lambda words: words.mapPartitionsWithIndex(lambda it: it).count(), ["the partition's index"]),
         (lambda words: words.filter(True).count(), ["takes a function, and was given True"]),
         (lambda words: words.flatMap(len).count(), ["flatMap()", "must return a list"]),
@@ -170,3 +172,8 @@ def test_a_partition_function_may_be_a_lambda(sc):
         [(100, "1")],
         [(200, "2")],
     ]
+
+
+def test_asking_for_an_event_log_is_answered(new_context, capsys):
+    new_context("local[1]", {"spark.eventLog.enabled": "true"})
+    assert "Only real Spark writes an event log" in capsys.readouterr().err

@@ -106,6 +106,8 @@ def _advice_on_shape(message: str, blame: Blame) -> str | None:
         return f"This operation takes a function, and was given {record_text(blame.function)}."
     if blame.function is not None and not _accepts(blame.function, count):
         return f"The function is called with {words}."
+    if blame.function is sum and count == 2:
+        return f"The function is called with {words}. sum() wants a list, so write `lambda a, b: a + b`."
     if "not iterable" in message and kind in ("flatMap", "flatMapValues", "partition", "indexed"):
         return "The function must return a list, or yield its results. For a single result, return [result]."
     if kind == "numbers" or message.startswith("TypeError: unsupported operand type(s) for +: 'int' and"):
