@@ -95,6 +95,39 @@ seeded, all(round(row.v, 1) == row.v for row in tenths.collect())""",
     "without ANSI mode": """
 table('v int, s string', (2147483647, '1.5'), (1, 'x'))
 with_setting('spark.sql.ansi.enabled', 'false', 'SELECT v + 1, s * 2, coalesce(v, s), s > 1.2 FROM given')""",
+    "casts to a smaller type, without ANSI mode": """
+table('l long, d double', (3000000000, 1e10), (-129, -1e30), (300, 300.7), (None, float('nan')))
+casts = ', '.join(f'CAST({v} AS {to})' for v in 'ld' for to in ('byte', 'short', 'int', 'long'))
+query = f'SELECT {casts}, CAST(l * 1.5 AS int), try_cast(l AS int), log(1, 2) FROM given'
+[tuple(row) for row in with_setting('spark.sql.ansi.enabled', 'false', query)]""",
+    "a loop of withColumn": """
+frame = first = table('v double', 1.5, None)
+for step in range(60):
+    last = [F.col('v'), frame.v, first.v if step == 2 else F.expr('v + 0.5')][step % 3]
+    frame = frame.withColumn(f'c{step % 7}', F.round(last * step / 8, 2))
+frame""",
+    "a loop that adds to one column": """
+frame = table('i int, l long, m decimal(9,2)', (1, 2, Decimal('1.5')), (None, None, None))
+for step in range(30):
+    frame = frame.withColumn('i', frame.i + step).withColumns({'l': F.expr('l - i'), 'm': frame.m + 1})
+frame.where('i > 0 OR l IS NULL').orderBy('l')""",
+    "a chain of CTEs": """
+table('v int', 1, None)
+steps = ', '.join(f's{n + 1} AS (SELECT v + {n} AS v FROM s{n})' for n in range(20))
+spark.sql(f'WITH s0 AS (SELECT v FROM given), {steps} SELECT v FROM s20')""",
+    "a long sum as a key, in SQL": """
+table('v int', 1, 1, 2)
+key = ' + '.join(['v'] * 20)
+spark.sql(f'SELECT {key}, count(*) FROM given GROUP BY {key} ORDER BY {key}')""",
+    "an overflow within a long sum": "table('v int', 2**28).selectExpr(' + '.join(['v'] * 9) + ' - v - v')",
+    "a loop of union": """
+frame = one = table('v int', 1)
+for step in range(60):
+    frame = frame.union(one.select(one.v + step))
+frame.agg(F.sum('v'), F.count('v'))""",
+    "a sum of many columns": """
+wide = table('v int', 1, 2).select(*((F.col('v') + n).alias(f'c{n}') for n in range(100)))
+wide.select(sum(map(F.col, wide.columns)).alias('total'))""",
     "corr of a constant, without ANSI mode": """
 with_setting('spark.sql.ansi.enabled', 'false', 'SELECT corr(id, 1) FROM range(3)')""",
     "in another time zone": """

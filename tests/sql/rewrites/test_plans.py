@@ -1,5 +1,7 @@
 """What is sent to Sail: as little change, and as little Python, as will do."""
 
+from functools import reduce
+
 import pytest
 from pyspark.errors import (
     AnalysisException,
@@ -11,6 +13,7 @@ from pyspark.errors import (
 )
 from pyspark.sql import functions as F
 
+from emberglass_engine.sql import deep_plans
 from emberglass_engine.sql.rewrites import rewrite_plan
 
 
@@ -100,6 +103,9 @@ def test_the_users_text_stays_text(spark, people, text):
         ("regexp_replace(name, '(', '')", IllegalArgumentException, "not a valid regular expression"),
         ("regexp_replace(name, 'a', '$')", IllegalArgumentException, "needs a backslash"),
         ("hash(array(age))", PySparkNotImplementedError, "hash of an array"),
+        ("hash(map(1, 2))", AnalysisException, "hash of a map"),
+        ("format_string('%s', array(age))", PySparkNotImplementedError, "first cast to a string"),
+        ("if(age, 1, 2)", AnalysisException, "must be true or false"),
         ("age >>> 1", PySparkNotImplementedError, "cannot read this SQL near .*>>>"),
         ("age = = 1", ParseException, "Syntax error"),
         ("CAST(age AS date)", AnalysisException, "to_date"),
@@ -152,3 +158,32 @@ def test_input_files_are_listed(spark, tmp_path):
     path = tmp_path / "rows.json"
     path.write_text('{"v": 1}\n')
     assert spark.read.json(str(path)).where("v > 0").inputFiles() == [path.as_uri()]
+
+
+def test_a_step_late_in_a_loop_is_checked_without_the_earlier_ones(people, monkeypatch):
+    frame, client, sizes = people, people.sparkSession.client, []
+    for _ in range(40):
+        frame = frame.withColumn("age", frame.age + 1)
+    ask = client.ask
+
+    def measured(method, **arguments):
+        sizes.append(arguments["plan"].ByteSize())
+        return ask(method, **arguments)
+
+    monkeypatch.setattr(client, "ask", measured)
+    frame = frame.withColumn("age", frame.age + 1)
+    assert 0 < max(sizes) < 1000
+    monkeypatch.undo()
+    with pytest.raises(AnalysisException, match=r"Did you mean.*`age`"):
+        frame.withColumn("next", F.col("agee"))
+    assert frame.first().age == 77
+
+
+def test_too_many_steps_are_refused_with_another_way(people, monkeypatch):
+    monkeypatch.setattr(deep_plans, "MOST_STEPS", 8)
+    with pytest.raises(AnalysisException, match="localCheckpoint"):
+        reduce(lambda frame, _: frame.where("age > 1"), range(9), people)
+
+
+def test_a_formula_deeper_than_pythons_stack(people):
+    assert people.select(sum([people.age] * 200).alias("total")).first().total == 7200

@@ -48,6 +48,7 @@ class Translation:
     def __init__(self, pattern: str) -> None:
         self.minds_line_end = False
         self._flags, self._depth, self._needs_python = "", 0, False
+        self._previous = ""
         pairs = [self._translate(token) for token in _TOKEN.findall(pattern)]
         self.python = "".join(python for python, _ in pairs)
         self.rust = None if self._needs_python else "".join(rust for _, rust in pairs)
@@ -59,6 +60,7 @@ class Translation:
         if token == r"\z":
             return r"\Z", token
         same = self._escape(token) if token[0] == "\\" else self._plain(token)
+        self._previous = same
         return same, same
 
     def _escape(self, token: str) -> str:
@@ -91,7 +93,8 @@ class Translation:
         if self._depth:
             self._depth -= token == "]"
             # These mean something to the other two engines when they are doubled.
-            return literal(token) if token in "|~" else token
+            is_plain_hyphen = token == "-" and self._previous in ("-", "[", "[^")
+            return literal(token) if token in "|~" or is_plain_hyphen else token
         if not token.isascii() and "i" in self._flags and "u" not in self._flags.lower():
             return f"(?-i:{token})"
         if token == ".":

@@ -78,7 +78,9 @@ _DEFAULTS = {
 # Sail names these otherwise, so they get an alias even where no rule changes them.
 _MISNAMED = {
     *_DEFAULTS.keys() - {"round"},
-    *words("!= <=> div in between isnull isnotnull like if extract array_agg trim try_make_timestamp"),
+    *words(
+        "!= <=> div in between isnull isnotnull like if extract array_agg trim try_make_timestamp json_tuple"
+    ),
     *("OVER", "MODIFIED", "LAMBDA", "OTHER"),
 }
 
@@ -131,6 +133,8 @@ def column_name(node: Expr) -> str | None:
         return str(inner.detail[-1])
     if inner.op == "ALIAS":
         return str(inner.detail)
+    if node.op == "json_tuple" and len(node.args) == 2:
+        return "c0"
     if node.op in GENERATORS or node.op == "STAR":
         return None
     if any(part.op in ("CONSTANT", "OTHER", "OVER", "MODIFIED") and not part.label for part in node.walk()):
@@ -185,7 +189,7 @@ def case_text(args: list[str]) -> str:
 
 def _infix_text(node: Expr, left: str, right: str) -> str:
     if node.op in ("+", "-"):
-        if right.startswith("INTERVAL"):
+        if right.startswith("INTERVAL") and not node.args[0].is_a(T.AnsiIntervalType):
             return f"{left} {node.op} {right}"
         if type(node.args[1].value) is int and node.args[0].op == "COLUMN" and node.args[0].is_a(T.DateType):
             return f"{'date_add' if node.op == '+' else 'date_sub'}({left}, {right})"

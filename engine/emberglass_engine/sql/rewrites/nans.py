@@ -18,7 +18,8 @@ _SUMS = set(
     corr covar_pop covar_samp regr_avgx regr_avgy regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy
 """)
 )
-_MAKERS = {*_OPERATORS, *_SUMS, *words("% mod pmod negative try_divide sin cos tan cot sec csc")}
+_MAKERS = {*_OPERATORS, *_SUMS, *words("% mod pmod negative sin cos tan cot sec csc")}
+_MAKERS |= {"try_add", "try_subtract", "try_multiply", "try_divide", "try_mod"}
 _CARRIERS = {"round", "bround", "OVER", "MODIFIED"}  # give their first argument's NaN on
 _BLIND = {*_SUMS, "abs", "isnan", "isnull", "isnotnull", "count"}
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from pyspark.sql import types as T
 
-from emberglass_engine.sql.rewrites import names, nans
+from emberglass_engine.sql.rewrites import cast_chains, names, nans
 from emberglass_engine.sql.rewrites.catalog import catalog
 from emberglass_engine.sql.rewrites.rules import RULES
 from emberglass_engine.sql.rewrites.tree import INT, Expr, alias, element_type
@@ -45,7 +45,7 @@ def _with_rules_applied(node: Expr, variables: Mapping[str, FindType], is_groupe
                 before, node = node, rule.apply(node, *node.args) or node
                 if node.op != before.op:
                     break
-    return node
+    return cast_chains.cut_if_long(node)
 
 
 def rewrite_root(node: Expr, twins: Twins, is_shown: bool, is_grouped: bool) -> Expr:

@@ -8,8 +8,9 @@ __all__ = ["RULES"]
 
 # A call meets its rules in this order, so its arguments have their types before its own rule sees them.
 _KINDS = (
-    *("refusals", "arguments", "casts", "conditions", "arithmetic", "rounding"),
-    *("strings", "regexes", "json", "dates", "collections", "ordering", "aggregates", "windows"),
+    *("refusals", "arguments", "casts", "conditions", "arithmetic", "powers", "rounding"),
+    *("strings", "formatting", "regexes", "json", "dates", "collections", "hashes", "ordering"),
+    *("aggregates", "distinct_counts", "interval_units", "windows"),
 )
 
 for _kind in _KINDS:

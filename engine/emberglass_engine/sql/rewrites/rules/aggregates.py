@@ -76,7 +76,8 @@ def nearest_rank(node: Expr, value: Expr, fractions: Expr, _accuracy: Expr | Non
         if fraction.value is not None and not 0 <= float(fraction.value) <= 1:
             raise AnalysisException(f"A percentile must be between 0.0 and 1.0, not {fraction.value}.")
         rank = call("ceil", convert(fraction, DOUBLE) * count)
-        return call("try_element_at", values, call("greatest", rank.cast(INT), 1)).typed(kind)
+        found = call("try_element_at", values, call("greatest", rank.cast(INT), 1))
+        return found.cast(kind) if isinstance(kind, T.AnsiIntervalType) else found.typed(kind)
 
     kind = value.type
     if fractions.op == "array":
@@ -120,12 +121,6 @@ def in_order_of_hashes(node: Expr, value: Expr) -> Expr | None:
     return for_each(entries, lambda each: each["item"]).typed(T.ArrayType(kind))
 
 
-@rule("approx_count_distinct")
-def exact_count(node: Expr, value: Expr, _error: Expr | None = None) -> Expr:
-    """Sail's estimate is not Spark's, and the true count is within any bound on the error."""
-    return aggregate("count", value, distinct=True).cast(LONG)
-
-
 @rule("max", "min")
 def nan_and_infinity(node: Expr, value: Expr) -> Expr | None:
     """Within groups, Sail passes over a NaN, and starts from the farthest finite number."""
@@ -166,22 +161,3 @@ def share_explained(node: Expr, y: Expr, x: Expr) -> Expr:
     both, of_x, of_y, _ = _sums_of_squares(y, x)
     share = both * both / (of_x * of_y)
     return when(of_x.equals(0.0), null(DOUBLE), of_y.equals(0.0), 1.0, share).typed(DOUBLE)
-
-
-@rule("count")
-def distinct_combinations(node: Expr, first: Expr, second: Expr, *rest: Expr) -> Expr | None:
-    """Sail would keep a struct for each, and run out of memory. One text is small."""
-    if not node.distinct or not all(arg.is_a(T.AtomicType) for arg in node.args):
-        return None
-    key = call("concat", *(part for arg in node.args for part in (_exact_text(arg), ",")))
-    return aggregate("count", key, distinct=True).typed(LONG)
-
-
-def _exact_text(value: Expr) -> Expr:
-    if value.is_a(T.StringType):
-        return once(value, lambda x: call("concat", call("length", x).cast(STRING), ":", x))
-    if value.is_a(T.BinaryType):
-        return call("hex", value)
-    if value.is_a(T.TimestampType):  # an hour repeats when the clocks go back
-        return call("unix_micros", value).cast(STRING)
-    return (value + 0.0 if value.is_a(*FLOATING) else value).cast(STRING)  # -0.0 is 0.0

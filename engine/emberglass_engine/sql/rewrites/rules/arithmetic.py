@@ -1,6 +1,5 @@
 """Arithmetic in Spark's types, where a whole number that overflows is an error."""
 
-import math
 import operator
 from decimal import Decimal
 
@@ -26,6 +25,7 @@ from emberglass_engine.sql.rewrites.tree import (
 )
 
 WIDE = T.DecimalType(20, 0)  # holds any bigint
+_TRIED = {"try_add": "+", "try_subtract": "-", "try_multiply": "*", "try_divide": "/", "try_mod": "%"}
 
 # The largest results of functions that are far smaller than their type allows.
 _LARGEST = {
@@ -124,19 +124,9 @@ def _operand_type(side: Expr) -> T.DecimalType:
     return as_decimal(side.type)
 
 
-@rule("log")
-def natural_logarithm(node: Expr, value: Expr) -> Expr:
-    return call("ln", value)
-
-
 @rule("isnan")
 def null_is_not_nan(node: Expr, value: Expr) -> Expr:
     return call("coalesce", node, False)
-
-
-@rule("log")
-def logarithm(node: Expr, base: Expr, value: Expr) -> Expr:
-    return call("ln", value) / call("ln", base)
 
 
 @rule("CONSTANT")
@@ -145,29 +135,26 @@ def decimal_literal(node: Expr) -> Expr | None:
     return lit(node.detail) if isinstance(node.detail, Decimal) and node.detail.is_finite() else None
 
 
-@rule("try_divide")
-def try_divide(node: Expr, left: Expr, right: Expr) -> Expr | None:
-    if not all(side.is_a(T.NumericType, T.StringType) for side in (left, right)):
+@rule(*_TRIED)
+def tried(node: Expr, left: Expr, right: Expr) -> Expr | None:
+    """Sail has these for whole numbers only."""
+    if not all(side.is_a(T.NumericType, T.StringType) for side in node.args):
         return None
+    op = _TRIED[node.op]
+    if STRING in (left.type, right.type):
+        common = common_type((left.type, right.type))
+        to = LONG if common == LONG and op != "/" and catalog().ansi else DOUBLE
+        left, right = (convert(side, to, or_null=True) for side in node.args)
+    if op != "/" and all(type(side.type) in BITS for side in (left, right)):
+        return node.with_args(left, right)
 
-    def divided(by: Expr) -> Expr:
-        divisor = when(call("!=", convert(by, DOUBLE), 0.0), by).typed(kind)
-        return arithmetic(left / divisor, left, divisor) or left / divisor
+    def computed(by: Expr) -> Expr:
+        if op in ("/", "%") and not by.value:
+            by = when(call("!=", convert(by, DOUBLE), 0.0), by).typed(right.type or DOUBLE)
+        result = arithmetic(call(op, left, by), left, by) or call(op, left, by)
+        return result.args[0].cast(result.detail, or_null=True) if result.op == "CAST" else result
 
-    kind = right.type or DOUBLE
-    return (
-        once(right, divided)
-        if right.op != "LITERAL" or not right.value
-        else arithmetic(left / right, left, right)
-    )
-
-
-@rule("sqrt", "acos", "acosh", "asin", "atanh", "pow", "power")
-def plain_nan(node: Expr, *args: Expr) -> Expr | None:
-    """The processor makes a NaN with a minus sign, which Sail sorts first. Spark's NaN is the largest."""
-    if node.op in ("sqrt", "acos", "acosh"):
-        return call("abs", node).typed(DOUBLE)
-    return None if type(args[-1].value) is int else call("nanvl", node, float("nan")).typed(DOUBLE)
+    return once(right, computed)
 
 
 def _null_over_zero(node: Expr) -> Expr:
@@ -177,12 +164,6 @@ def _null_over_zero(node: Expr) -> Expr:
     if node.op in "+-*" or any(is_constant) or left.op == "count" or not is_repeatable(left):
         return node
     return node.with_args(left, when(call("isnotnull", left), right))
-
-
-@rule("log2")
-def binary_logarithm(node: Expr, value: Expr) -> Expr:
-    """The JVM has no log2, so Spark divides, and floor(log2(x)) can see the difference."""
-    return call("ln", value) / math.log(2)
 
 
 @rule("LITERAL")

@@ -15,6 +15,7 @@ from emberglass_engine.sql.rewrites.tree import (
     DATE,
     DOUBLE,
     FLOAT,
+    INT,
     LONG,
     STRING,
     TIMESTAMP,
@@ -36,14 +37,14 @@ _NOT_READ_AS_NUMBER = r"([0-9.])[dDfF]\s*$|^\s*[-+](?:n[aA][nN]|N[aA]n|NAN)\s*$"
 _NOT_READ_AS_DATE = rf"(?s)(-[0-9]+-[0-9]+)T.*|{_PADDING}"
 
 
-def convert(value: Expr, to: T.DataType) -> Expr:
+def convert(value: Expr, to: T.DataType, *, or_null: bool = False) -> Expr:
     if value.type is None or is_same(value.type, to):
         return value
     if type(value.value) in (int, Decimal) and to == DOUBLE:
         return lit(float(value.value))
     if type(value.value) is int and to == LONG:
         return lit(value.value, LONG)
-    plain = value.cast(to)
+    plain = value.cast(to, or_null=or_null)
     return cast(plain, value) or plain
 
 
@@ -69,6 +70,8 @@ def cast(node: Expr, value: Expr) -> Expr | None:
     if isinstance(source, T.DayTimeIntervalType) and type(to) in BITS:
         seconds = value.cast(T.DayTimeIntervalType()).cast(LONG)
         return call("div", seconds, _SECONDS_IN[source.endField]).cast(to)
+    if type(to) in BITS and not or_null and not catalog().ansi and (narrowed := _narrowed(value, to)):
+        return narrowed
     if source == TIMESTAMP and isinstance(to, T.TimestampNTZType):
         return call("from_utc_timestamp", value, call("current_timezone")).cast(to)
     if source == STRING and isinstance(to, T.DecimalType):
@@ -89,6 +92,25 @@ def cast(node: Expr, value: Expr) -> Expr | None:
     if isinstance(to, T.ArrayType) and to.elementType == STRING and prints_otherwise:
         return for_each(value, lambda item: convert(item, STRING)).typed(to)
     return None
+
+
+def _narrowed(value: Expr, to: T.DataType) -> Expr | None:
+    """As in Java, a whole number loses its high bits, and a double stops at the ends of an int or a long."""
+    bits = BITS[type(to)]
+    if value.is_a(*FLOATING):
+        whole = LONG if bits == 64 else INT
+        end = 2 ** (BITS[type(whole)] - 1)
+
+        def clamped(x: Expr) -> Expr:
+            highest = lit(end - 1, whole)
+            ends = (x >= float(end), highest, x < float(-end), lit(1 - end, whole) - 1)
+            return when(call("isnan", x), lit(0, whole), *ends, x.cast(whole, or_null=True))
+
+        return convert(once(convert(value, DOUBLE), clamped).typed(whole), to)
+    if bits == 64 or not (value.is_a(T.DecimalType) or BITS.get(type(value.type), 0) > bits):
+        return None
+    sign = lit(2 ** (bits - 1), LONG)
+    return (call("^", call("&", value.cast(LONG), lit(2**bits - 1, LONG)), sign) - sign).cast(to)
 
 
 def _without(pattern: str, text: Expr) -> Expr:

@@ -5,10 +5,11 @@ from functools import reduce
 
 from pyspark.sql import types as T
 
+from emberglass_engine.sql.rewrites import names
 from emberglass_engine.sql.rewrites.catalog import catalog
 from emberglass_engine.sql.rewrites.coercion import BITS
 from emberglass_engine.sql.rewrites.rules.casts import convert, unify
-from emberglass_engine.sql.rewrites.rules.table import rule
+from emberglass_engine.sql.rewrites.rules.table import mismatch, rule
 from emberglass_engine.sql.rewrites.tree import BOOLEAN, DOUBLE, NULL, STRING, Expr, call, lit, once, when
 
 
@@ -38,10 +39,24 @@ def branches(node: Expr, *args: Expr) -> Expr:
     """Sail reports the first branch's type, whatever the others hold."""
     places = [*range(1, len(args), 2), *([len(args) - 1] if len(args) % 2 else [])]
     values = dict(zip(places, unify(*(args[place] for place in places)), strict=True))
+    if node.op == "when" and any(arg.type == NULL for at, arg in enumerate(args) if at not in values):
+        raise mismatch("The condition of a WHEN cannot be a plain NULL. To test a value, write x IS NULL.")
     return node.with_args(*(values.get(at) or _condition(arg) for at, arg in enumerate(args)))
 
 
+@rule("and", "or", "not")
+def logic(node: Expr, *tests: Expr) -> Expr:
+    return node.with_args(
+        *(convert(test, BOOLEAN) if test.type == STRING else _condition(test) for test in tests)
+    )
+
+
 def _condition(test: Expr) -> Expr:
+    if test.type is not None and test.type not in (NULL, BOOLEAN):
+        raise mismatch(
+            f"A condition must be true or false, such as x > 0, but {names.text_of(test)} is of the type "
+            f"{test.type.simpleString()}. In Python, put each comparison in parentheses: (a > 0) & (b > 0)."
+        )
     return test.cast(BOOLEAN) if test.op == "LITERAL" and test.value is None else test
 
 

@@ -5,7 +5,8 @@ from decimal import Decimal
 import regex
 from pyspark.sql import types as T
 
-from emberglass_engine.sql.rewrites.rules.casts import cast, convert
+from emberglass_engine.errors import needs_real_spark
+from emberglass_engine.sql.rewrites.rules.casts import convert
 from emberglass_engine.sql.rewrites.rules.table import rule
 from emberglass_engine.sql.rewrites.tree import (
     DATE,
@@ -47,12 +48,6 @@ def date_arithmetic(node: Expr, left: Expr, right: Expr) -> Expr | None:
             *(convert(side, TIMESTAMP) if side.type == DATE else side for side in node.args)
         )
     return None
-
-
-@rule("+", "-", "try_add", "try_subtract")
-def intervals_keep_their_unit(node: Expr, left: Expr, right: Expr) -> Expr | None:
-    kind = left.type
-    return node.cast(kind) if isinstance(kind, T.AnsiIntervalType) and kind == right.type else None
 
 
 @rule("datediff", "date_diff")
@@ -108,9 +103,19 @@ def try_timestamp_arithmetic(node: Expr, left: Expr, right: Expr) -> Expr | None
     return call("+" if node.op == "try_add" else "-", left, right) if is_shift else None
 
 
+def _letters_of(pattern: Expr) -> str:
+    return regex.sub("'[^']*'", "", pattern.value) if isinstance(pattern.value, str) else ""
+
+
+@rule("date_format", "from_unixtime")
+def name_of_the_zone(node: Expr, moment: Expr, pattern: Expr) -> None:
+    if "z" in _letters_of(pattern):
+        raise needs_real_spark("The pattern letter z (XXX gives the offset, and VV the zone)")
+
+
 @rule("to_timestamp", "try_to_timestamp", "to_date", "unix_timestamp", "to_unix_timestamp")
 def morning_by_default(node: Expr, text: Expr, pattern: Expr) -> Expr | None:
-    letters = regex.sub("'[^']*'", "", pattern.value) if isinstance(pattern.value, str) else ""
+    letters = _letters_of(pattern)
     if "h" not in letters or "a" in letters or text.type != STRING:
         return None
     return node.with_args(call("concat", text, " AM"), lit(f"{pattern.value} a"))
@@ -137,8 +142,7 @@ def to_date(node: Expr, value: Expr) -> Expr | None:
 @rule("try_to_date")
 def try_to_date(node: Expr, value: Expr, pattern: Expr | None = None) -> Expr:
     if pattern is None:
-        tried = value.cast(DATE, or_null=True)
-        return cast(tried, value) or tried
+        return convert(value, DATE, or_null=True) if value.type else value.cast(DATE, or_null=True)
     return call("try_to_timestamp", value, pattern).cast(DATE)
 
 

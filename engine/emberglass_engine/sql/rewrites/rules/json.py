@@ -6,7 +6,7 @@ import regex
 from pyspark.sql import types as T
 
 from emberglass_engine.errors import needs_real_spark
-from emberglass_engine.sql.rewrites import java
+from emberglass_engine.sql.rewrites import java_json
 from emberglass_engine.sql.rewrites.rules.table import in_python, rule
 from emberglass_engine.sql.rewrites.tree import STRING, TIMESTAMP, Expr, call, lit, once, when
 
@@ -18,12 +18,14 @@ _OPTIONS_THAT_APPLY = {"timestampformat", "dateformat"}
 @rule("get_json_object")
 def get_json_object(node: Expr, text: Expr, path: Expr) -> Expr:
     if not isinstance(path.value, str) or "*" in path.value:
-        return in_python(java.get_json_object, STRING, text, path)
+        return in_python(java_json.get_json_object, STRING, text, path)
 
     def find(document: Expr) -> Expr:
         native = node.with_args(document, path)
         return when(
-            call("rlike", native, _REPRINTED), in_python(java.get_json_object, STRING, document, path), native
+            call("rlike", native, _REPRINTED),
+            in_python(java_json.get_json_object, STRING, document, path),
+            native,
         )
 
     return once(text, find).typed(STRING)
@@ -49,7 +51,7 @@ def to_json(node: Expr, value: Expr, options: Expr | None = None) -> Expr | None
     elif value.type and any(
         isinstance(k, T.FractionalType | T.TimestampType | T.TimestampNTZType) for k in leaves
     ):
-        return in_python(java.to_json, STRING, value, value.type.json(), call("current_timezone"))
+        return in_python(java_json.to_json, STRING, value, value.type.json(), call("current_timezone"))
     return None
 
 

@@ -1,6 +1,5 @@
 """What Sail lacks or answers otherwise, and no rewrite can mend."""
 
-import regex
 from pyspark.sql import types as T
 
 from emberglass_engine.errors import needs_real_spark
@@ -38,12 +37,6 @@ def part_of_bytes(node: Expr, value: Expr, *rest: Expr) -> None:
 def path_from_a_column(node: Expr, value: Expr, path: Expr, kind: Expr) -> None:
     if path.op != "LITERAL":
         raise needs_real_spark(f"{node.op} with a path from a column")
-
-
-@rule("date_format", "from_unixtime")
-def name_of_the_zone(node: Expr, moment: Expr, pattern: Expr) -> None:
-    if "z" in regex.sub("'[^']*'", "", pattern.value if isinstance(pattern.value, str) else ""):
-        raise needs_real_spark("The pattern letter z (XXX gives the offset, and VV the zone)")
 
 
 def refuse_relation(kind: str) -> None:

@@ -1,13 +1,10 @@
 """Functions of text."""
 
-import regex
 from pyspark.sql import types as T
 
 from emberglass_engine.sql.rewrites import java
-from emberglass_engine.sql.rewrites.coercion import FLOATING
 from emberglass_engine.sql.rewrites.rules.casts import convert
-from emberglass_engine.sql.rewrites.rules.rounding import round_half
-from emberglass_engine.sql.rewrites.rules.table import in_python, mismatch, rule
+from emberglass_engine.sql.rewrites.rules.table import in_python, rule
 from emberglass_engine.sql.rewrites.tree import (
     INT,
     STRING,
@@ -86,33 +83,9 @@ def join_arrays_of_any_type(node: Expr, *args: Expr) -> Expr:
     )
 
 
-@rule("format_string", "printf")
-def format_string(node: Expr, template: Expr, *args: Expr) -> Expr | None:
-    if not isinstance(template.value, str) or "$" in regex.sub(r"(?<!%\d+)\$", "", template.value):
-        return None
-    found = regex.findall(r"%[-#+ 0,(]*\d*(?:\.(\d+))?([a-zA-Z%])", template.value)
-    formats = [(places, letter) for places, letter in found if letter not in "%n"]
-    changed = list(args)
-    for at, (arg, (places, letter)) in enumerate(zip(args, formats, strict=False)):
-        if arg.is_a(T.DecimalType) and letter in "feEgG":
-            raise mismatch(f"{node.op} cannot print a decimal with %{letter}. Cast it to double first.")
-        if arg.is_a(*FLOATING) and letter == "s":
-            changed[at] = convert(arg, STRING)
-        elif arg.is_a(*FLOATING) and letter == "f":
-            digits = lit(int(places or 6))
-            changed[at] = round_half(call("round"), arg, digits) or call("round", arg, digits)
-    return node.with_args(template, *changed)
-
-
 @rule("array_join")
 def join_any_type(node: Expr, array: Expr, *rest: Expr) -> Expr:
     return node.with_args(convert(array, T.ArrayType(STRING)), *rest)
-
-
-@rule("format_number")
-def format_decimal(node: Expr, number: Expr, places: Expr) -> Expr | None:
-    rounded = round_half(call("bround"), number, places) if number.is_a(T.DecimalType) else None
-    return node.with_args(rounded, places) if rounded else None
 
 
 @rule("locate", "position")
@@ -135,19 +108,6 @@ def in_lines(node: Expr, value: Expr) -> Expr:
     return call("array_join", lines, "\r\n").typed(STRING)
 
 
-@rule("to_csv")
-def to_csv(node: Expr, row: Expr, *options: Expr) -> Expr | None:
-    kind = row.type
-    if not isinstance(kind, T.StructType) or not any(isinstance(each.dataType, FLOATING) for each in kind):
-        return None
-
-    def printed(x: Expr) -> Expr:
-        cells = [convert(x[name], STRING) if x[name].is_a(*FLOATING) else x[name] for name in kind.names]
-        return when(call("isnotnull", x), node.with_args(call("struct", *cells), *options))
-
-    return once(row, printed)
-
-
 @rule("parse_url", "try_parse_url")
 def parse_url(node: Expr, url: Expr, *rest: Expr) -> Expr:
     """Java takes no address that has a space or the like in it."""
@@ -164,16 +124,6 @@ def parse_url(node: Expr, url: Expr, *rest: Expr) -> Expr:
 def collation(node: Expr, text: Expr) -> Expr | None:
     """Sail has only the default one."""
     return lit("SYSTEM.BUILTIN.UTF8_BINARY") if text.type == STRING else None
-
-
-@rule("schema_of_csv")
-def schema_of_csv(node: Expr, line: Expr, *options: Expr) -> Expr | None:
-    """Quotes do not make a number a text."""
-    if not isinstance(line.value, str):
-        return None
-    return node.with_args(
-        lit(regex.sub(r'(?<![^,;|\t])"([^",;|\t]+)"(?![^,;|\t])', r"\1", line.value)), *options
-    )
 
 
 @rule("conv")

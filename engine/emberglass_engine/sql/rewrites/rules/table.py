@@ -43,7 +43,7 @@ def rule(*ops: str) -> Callable[[F], F]:
 
 
 def in_python(function: Callable[..., Any], returns: T.DataType, *args: Any) -> Expr:
-    """A call to one of `java`'s functions. It is slow, so it is for what no native expression can do."""
+    """A call to a function of `java` or `java_json`. It is slow, so it is for what nothing native can do."""
     name = f"emberglass_{function.__name__}"
     if name not in catalog().helper_functions:
         batches = java.for_batches(function, to_arrow_type(returns))

@@ -82,14 +82,14 @@ def _over(window: Expr, function: str, value: Expr) -> Expr:
     return window.with_args(call(function, value), *window.args[1:])
 
 
-def _folded(window: Expr, value: Expr, start: Expr, step: Callable[[Expr, Expr], Expr]) -> Expr:
-    values = call("array_compact", _over(window, "collect_list", value))
+def _folded(values: Expr, start: Expr, step: Callable[[Expr, Expr], Expr]) -> Expr:
     state, item = (variable(name, lambda: None) for name in ("state", "item"))
     return call("aggregate", values, start, Expr("LAMBDA", (step(state, item),), ("state", "item")))
 
 
 def _total(window: Expr, value: Expr) -> Expr:
-    total, count = _folded(window, value, lit(0.0), operator.add), _over(window, "count", value)
+    values = _over(window, "collect_list", call("coalesce", value, 0.0))
+    total, count = _folded(values, lit(0.0), operator.add), _over(window, "count", value)
     result = total if window.args[0].op == "sum" else total / call("greatest", count, 1)
     return when(count > 0, result).typed(DOUBLE)
 
@@ -114,7 +114,8 @@ def _spread(window: Expr, y: Expr, x: Expr) -> Expr:
     name = window.args[0].op
     sides = {"regr_sxx": (x, x), "regr_syy": (y, y)}.get(name, (y, x))
     pair = when(call("isnotnull", y) & call("isnotnull", x), call("array", *sides))
-    result = call("get", _folded(window, pair, call("array", 0.0, 0.0, 0.0, 0.0), step), 3)
+    pairs = call("array_compact", _over(window, "collect_list", pair))
+    result = call("get", _folded(pairs, call("array", 0.0, 0.0, 0.0, 0.0), step), 3)
     count = _over(window, "count", pair)
     if name.startswith("regr_"):
         return when(count > 0, result).typed(DOUBLE)

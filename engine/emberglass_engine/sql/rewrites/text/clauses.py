@@ -280,15 +280,13 @@ def _select_sort_keys(scope: "Scope") -> None:
     items = select.expressions
     selected = [generate(item.unalias()) for item in items]
     has_star = any(item.is_star for item in items)
-    missing = []
     for key in [ordered.this for ordered in order.expressions]:
-        is_computed = _aggregates(key)
-        if is_computed and not has_star and generate(key) in selected:
+        if _aggregates(key) and not has_star and generate(key) in selected:
             key.replace(exp.Literal.number(selected.index(generate(key)) + 1))
-        elif is_computed:
-            missing.append(key)
+    if not _aggregates(order):
+        return
     names = [scope.name_of(item) for item in items]
-    if not missing or None in names or select.args.get("distinct"):
+    if None in names or select.args.get("distinct"):
         return
     aliases, hidden = _aliased(items), list[Any]()
     for ordered in order.expressions:

@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.sql import types as T
 from sqlglot import exp
 
-from emberglass_engine.sql.rewrites import names, walk
+from emberglass_engine.sql.rewrites import cast_chains, names, walk
 from emberglass_engine.sql.rewrites.catalog import catalog
 from emberglass_engine.sql.rewrites.coercion import common_type, is_same
 from emberglass_engine.sql.rewrites.inference import has_field, look_up
@@ -33,6 +33,7 @@ class Queries:
 
     def __init__(self, ask: Callable[[str], Fields], parameters: Mapping[str, Expr]) -> None:
         self._ask, self.parameters = ask, parameters
+        self.steps_with_casts: set[int] = set()
 
     def fields(self, text: str, at: Any) -> Fields:
         """The columns of a query, with the WITH clauses that are visible at a place in the statement."""
@@ -158,7 +159,7 @@ class Scope:
             exp.Order,
             exp.Paren,
         )
-        found = [self.select.args.get(name) for name in ("group", "order", "sort", "distribute", "cluster")]
+        found = [self.select.args.get(name) for name in ("group", "order", "sort")]
         pending = [part for clause in filter(None, found) for part in clause.iter_expressions()]
         for window in self.select.args.get("windows") or []:
             pending += filter(None, [*(window.args.get("partition_by") or []), window.args.get("order")])
@@ -182,9 +183,18 @@ class Scope:
             result = plannable(
                 sort_key(result, bool(key.args.get("desc")), bool(key.args.get("nulls_first")))
             )
+        if is_selected and result is not written:
+            result = self._cut_late_in_a_chain(result)
         if result is not written:
             node.replace(verbatim(to_sql(result)))
         return result
+
+    def _cut_late_in_a_chain(self, result: Expr) -> Expr:
+        may_be_a_key = self.select.args.get("group") or self.select.args.get("distinct")
+        if may_be_a_key or result.op != "ALIAS" or not cast_chains.is_open(result):
+            return result
+        (steps := self._queries.steps_with_casts).add(id(self.select))
+        return cast_chains.cut(result) if len(steps) > cast_chains.FREE_STEPS else result
 
     def _nested_result_at(self, place: Expr, key: Any) -> Expr | None:
         """For `ORDER BY 1 NULLS LAST`, where the first column is one that `sort_key` has to see."""

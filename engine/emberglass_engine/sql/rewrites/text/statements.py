@@ -11,6 +11,7 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
 from emberglass_engine.errors import needs_real_spark
+from emberglass_engine.sql.deep_plans import with_room
 from emberglass_engine.sql.rewrites import messages
 from emberglass_engine.sql.rewrites.catalog import catalog
 from emberglass_engine.sql.rewrites.text.clauses import lift_computed_sorts
@@ -79,7 +80,7 @@ def _rewritten(text: str, sql: Any, references: Sequence[Any]) -> str:
     statement = text[comments.end() if comments else 0 :]
     if describe := _DESCRIBE.match(statement):
         return f"DESCRIBE TABLE {'EXTENDED ' * bool(describe[1])}{statement[describe.end() :]}"
-    rewritten = _with_query_rewritten(statement, Queries(ask, parameters))
+    rewritten = with_room(lambda: _with_query_rewritten(statement, Queries(ask, parameters)))
     return text if rewritten == statement else rewritten
 
 
