@@ -182,3 +182,13 @@ def test_where_the_port_cannot_be_closed_it_stays_shut_unless_asked(new_context,
     with pytest.raises(process.ServerError, match=process.OPEN_PORT):
         SparkSession(new_context()).range(1)
     assert SparkSession(new_context(conf={process.OPEN_PORT: "true"})).range(3).count() == 3
+
+
+def test_a_table_goes_to_the_folder_that_the_driver_is_in_now(spark, tmp_path, monkeypatch):
+    spark.range(1).count()
+    monkeypatch.chdir(tmp_path)
+    try:
+        spark.range(2).writeTo("moved").using("parquet").create()
+        assert list(tmp_path.glob("spark-warehouse/moved*/*.parquet"))
+    finally:
+        spark.sql("drop table if exists moved")

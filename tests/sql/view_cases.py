@@ -1,4 +1,4 @@
-"""Temporary views, by the API and by SQL statements, and the values of settings."""
+"""Temporary views, the current database and settings, by the API and by SQL statements."""
 
 # ruff: noqa: E501 - a snippet is recorded as it is written
 
@@ -53,6 +53,26 @@ None""",
     "a CTE in another case": "sql('with Young as (select name from pets where age < 5) select * from young')",
     "a CTE hides a view in another case": "sql('with PETS as (select 1 x) select * from pets')",
     "a CTE with named columns reads the view that it hides": "sql('with A as (select 1), PETS (n) as (select age from pets) select * from pets')",
+    "a DataFrame keeps its database": """
+made = sql("create database shop")
+spark.range(3).write.saveAsTable("Stock")
+spark.range(9).write.saveAsTable("shop.Stock")
+try:
+    query = "with few as (select id, current_date() day from stock) select extract(year from day) from few, pets"
+    earlier = [spark.table("stock"), sql(query), sql("select stock.id from stock")]
+    sql("cache table stock")
+    sql("USE shop")
+    later = [spark.table("stock"), sql(query), spark.table("default.stock").select("stock.id")]
+    counts = [catalog.currentDatabase(), [frame.count() for frame in earlier + later]]
+    catalog.setCurrentDatabase("default")
+    counts += [[frame.count() for frame in earlier + later], catalog.isCached("stock")]
+finally:
+    for statement in ("use database default", "drop table stock", "drop table shop.stock", "drop database shop"):
+        sql(statement)
+[made, counts]""",
+    "no such database": "sql('use nowhere')",
+    "a setting of one's own": "[sql('set my.limit = 3'), spark.conf.get('my.limit'), sql('reset my.limit')]",
+    "a number that is not one": "spark.conf.set('spark.sql.repl.eagerEval.maxNumRows', 'many')",
     "Java's names of time zones": "[hour_in(zone) for zone in ('GMT+8', 'UTC-03:30', '+5', 'PST', 'EST', 'Z')]",
     "no such time zone": "hour_in('Mars/Base')",
     "a switch that is neither": "spark.conf.set('spark.sql.ansi.enabled', 'maybe')",

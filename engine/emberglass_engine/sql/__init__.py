@@ -6,7 +6,7 @@ needs pandas, pyarrow and grpc) nor the server. Both come with the first DataFra
 To follow a query, read `session`, `client` and `execution`. The rest is in these groups:
 
     the API as in classic Spark    patches, connected, frames, arguments, show, statements, views, conf,
-                                   conf_values, context, udfs, unsupported
+                                   conf_values, databases, context, udfs, unsupported
     the line to Sail               server/, connection, cancellation, failures/
     rows in and out                bridge, rdds, rows, part_files, arrow_source, cache, user_sources, files/
     changes to a plan              rewrites/, order/, randomness/, ranges, self_joins, outer_columns,

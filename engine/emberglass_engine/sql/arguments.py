@@ -21,7 +21,7 @@ def require(value: object, kind: Any, what: str, advice: str = "") -> None:
 
 def _require_columns(frame: Any, names: Any) -> None:
     for name in names if isinstance(names, list | tuple) else [names]:
-        if isinstance(name, str):
+        if isinstance(name, str) and name not in frame.columns:
             frame[name]
 
 

@@ -16,6 +16,7 @@ from emberglass_engine.sql import failures, files, plans, ranges, rewrites, self
 from emberglass_engine.sql.arrow_source import FORMAT, ArrowSource
 from emberglass_engine.sql.conf_values import TIME_ZONE
 from emberglass_engine.sql.connection import MendingConnection
+from emberglass_engine.sql.databases import DEFAULT_DATABASE
 from emberglass_engine.sql.execution import Execution
 from emberglass_engine.sql.recorder import Recorder
 from emberglass_engine.sql.server.process import Server
@@ -67,6 +68,8 @@ class Client(MendingConnection):
             with suppress(PySparkException):  # a view of a table that is gone
                 self.run(plan)
         self._made_tables = False
+        if databases := vars(self.session).get("_databases"):
+            databases.current = DEFAULT_DATABASE
 
     def losses(self) -> str:
         kept = "DataFrames, caches, temporary views and UDFs are kept"
@@ -89,6 +92,7 @@ class Client(MendingConnection):
         """The plan itself, changed in place."""
         if (relation := plans.relation_of(plan)) is not None:
             self_joins.tell_sides_apart(relation)
+            self.session._databases.qualify(relation)
         files.prepare_plan(plan, self.session, executing)
         if relation is not None:  # after the names of tables, since a view hides a table
             self.session._views.respell(relation)

@@ -8,6 +8,7 @@ from pyspark.errors import IllegalArgumentException
 TIME_ZONE = "spark.sql.session.timeZone"
 
 _SWITCH = re.compile(r"spark\.sql\.(.+\.enabled|caseSensitive|.+\.convertToArrowArraySafely)")
+_NUMBER = re.compile(r"spark\.sql\.(shuffle\.partitions|repl\.eagerEval\.(maxNumRows|truncate))")
 _OFFSET = re.compile(r"(?:GMT|UTC|UT)?([+-])(0?\d|1[0-8])(?::?([0-5]\d))?")
 # The commoner of the abbreviations that Java takes for regions.
 _REGIONS = {
@@ -23,6 +24,8 @@ def checked(key: str, text: str) -> str:
     """The value, in a form that Sail can read."""
     if key == TIME_ZONE:
         return _time_zone(text)
+    if _NUMBER.fullmatch(key) and not text.strip().isdecimal():
+        raise IllegalArgumentException(f"[INVALID_CONF_VALUE] {key} must be a whole number, not {text!r}.")
     if not _SWITCH.fullmatch(key):
         return text
     if (switch := text.strip().lower()) not in ("true", "false"):

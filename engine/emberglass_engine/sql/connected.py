@@ -20,6 +20,7 @@ from emberglass_engine.api.rdd import RDD
 from emberglass_engine.sql import bridge, rdds, rows, statements
 from emberglass_engine.sql.cache import CacheManager
 from emberglass_engine.sql.client import LARGE_TABLE_BYTES, Client
+from emberglass_engine.sql.databases import Databases
 from emberglass_engine.sql.server.process import Server
 from emberglass_engine.sql.session import Session, SessionBase
 from emberglass_engine.sql.views import Views
@@ -131,6 +132,7 @@ def connect(session: Any, server: Server) -> None:
         _session_id=client._session_id,
         _server_conf=RuntimeConf(client),
         _cache=CacheManager(session),
+        _databases=Databases(session),
         _views=Views(session),
     )
     session.__class__ = ConnectedSession

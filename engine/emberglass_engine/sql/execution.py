@@ -109,6 +109,8 @@ class Execution:
         client._stub  # noqa: B018 - starts the server again if it has died
         if runs_python:
             client.server.follow_driver()
+        elif self._command in (*_WRITES, "sql_command"):
+            client.server.follow_folder()
         responses = client.send(request, observations, progress)
         succeeded = False
         try:

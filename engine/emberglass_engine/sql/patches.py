@@ -14,7 +14,7 @@ from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
 from emberglass_engine.errors import shorten
-from emberglass_engine.sql import arguments, files, outer_columns, rewrites, udfs
+from emberglass_engine.sql import arguments, deep_plans, files, outer_columns, rewrites, udfs
 from emberglass_engine.sql.calls import current_call, new_call
 from emberglass_engine.sql.connected import ConnectedSession
 from emberglass_engine.sql.frames import Members
@@ -61,7 +61,7 @@ def public(method: Callable[..., Any], name: str) -> Callable[..., Any]:
 def _analyse(frame: Any) -> None:
     client = frame._session.client
     try:
-        schema = client.schema(frame._plan.to_proto(client))
+        schema = deep_plans.schema_of(frame._plan, client)
     except AnalysisException:
         if outer_columns.awaits_outer_query(frame._plan.plan(client)):
             return
@@ -100,6 +100,7 @@ def install() -> None:
             ),
             "uncacheTable": lambda self, tableName: self._sparkSession._views.uncache(tableName),
             "isCached": lambda self, tableName: self._sparkSession._views.is_cached(tableName),
+            "setCurrentDatabase": lambda self, dbName: self._sparkSession._databases.use(dbName),
             "clearCache": lambda self: self._sparkSession._cache.unpersist(),
             "dropTempView": lambda self, viewName: self._sparkSession._views.drop(viewName),
             "dropGlobalTempView": lambda self, viewName: self._sparkSession._views.drop(viewName, True),
@@ -109,6 +110,7 @@ def install() -> None:
         readwriter.DataFrameReader, {"table": lambda self, tableName: self._client._views.table(tableName)}
     )
     _replace(Column, {"outer": outer_columns.outer})
+    deep_plans.install()
     udfs.install()
     rewrites.install()
     files.install()

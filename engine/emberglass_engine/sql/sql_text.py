@@ -1,6 +1,7 @@
 """The little that has to be known about a SQL text without parsing it: its tables and its last clauses."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ class Token(NamedTuple):
     word: str  # lower case
     start: int
     depth: int  # of parentheses
+
+    def replaced_in(self, source: str, by: str) -> str:
+        return source[: self.start] + by + source[self.start + len(self.text) :]
 
 
 class SqlText:
@@ -87,21 +91,26 @@ class SqlText:
         return f"{self.text[:end]}\n, {', '.join(keys)} {self.text[end:]}"
 
 
+def declared_ctes(text: SqlText) -> Iterator[tuple[int, Token]]:
+    """Where the query of each ends, and its name."""
+    for at, (before, name) in enumerate(pairwise(text.tokens), 1):
+        if before.word in ("with", ",") and text.words[at + 1 : at + 2] in (["as"], ["("]):
+            later = map(text.tokens.__getitem__, range(at + 1, len(text.tokens)))
+            head = list(islice((token for token in later if token.depth <= name.depth), 5))
+            head = head[2:] if text.words[at + 1] == "(" else head[:3]  # after its columns
+            if [token.word for token in head] == ["as", "(", ")"]:
+                yield head[-1].start, name
+
+
 def with_ctes_as_declared(source: str) -> str:
     """Sail finds a CTE only by the upper and lower case that its WITH gave it."""
     if "with" not in source.lower():
         return source
-    text, declared = SqlText(source), list[tuple[int, Token]]()  # each with the end of its query
-    for at, (before, name) in enumerate(pairwise(text.tokens), 1):
-        if before.word in ("with", ",") and text.words[at + 1 : at + 2] in (["as"], ["("]):
-            own = (token for token in islice(text.tokens, at + 1, None) if token.depth <= name.depth)
-            head = list(islice(own, 5))
-            head = head[2:] if text.words[at + 1] == "(" else head[:3]  # after its columns
-            if [token.word for token in head] == ["as", "(", ")"]:
-                declared.append((head[-1].start, name))
+    text = SqlText(source)
+    declared = list(declared_ctes(text))
     for table in reversed(text.table_tokens()):
         for end, name in reversed(declared):
             if end < table.start and name.word.strip("`") == table.word.strip("`"):
-                source = source[: table.start] + name.text + source[table.start + len(table.text) :]
+                source = table.replaced_in(source, name.text)
                 break
     return source

@@ -1,4 +1,4 @@
-"""`spark.sql`. Statements about settings, temporary views and caches are carried out here, in the driver."""
+"""`spark.sql`. Statements about settings, the database, temporary views and caches are carried out here."""
 
 import re
 from contextlib import suppress
@@ -12,9 +12,9 @@ from emberglass_engine.sql.conf_values import TIME_ZONE
 from emberglass_engine.sql.sql_text import SqlText
 from emberglass_engine.sql.views import Views
 
-_SET = re.compile(r"(?is)set\s+(?P<key>spark\.[\w.]+)\s*(?:=\s*(?P<value>.*))?")
+_SET = re.compile(r"(?is)set\s+(?P<key>[\w.]+)\s*(?:=\s*(?P<value>.*))?")
 _SET_TIME_ZONE = re.compile(r"(?i)set\s+time\s+zone\s+(['\"])(?P<value>.+)\1")
-_RESET = re.compile(r"(?i)reset\s+(?P<key>spark\.[\w.]+)")
+_RESET = re.compile(r"(?i)reset\s+(?P<key>[\w.]+)")
 
 # These match a statement's words in lower case, each followed by one space.
 _WORD = r"(?:\w+|`[^`]+`)"
@@ -27,6 +27,7 @@ _DROP = re.compile(rf"drop view (?:if exists )?(?P<global>global_temp \. )?{_NAM
 _REDEFINE = re.compile(
     rf"(?:create|drop|alter) (?:or replace )?(?P<temporary>temp\w* )?(?:view|table) (?:if exists )?{_NAME} "
 )
+_USE = re.compile(rf"use (?:database |schema |namespace )?{_NAME} $")
 _CACHE = re.compile(rf"cache (?P<lazy>lazy )?table {_NAME} (?:as |(?=select )|$)")
 _UNCACHE = re.compile(rf"uncache table (?P<optional>if exists )?{_NAME} $")
 
@@ -39,6 +40,9 @@ def run(session: Any, source: str, args: Any, frames: dict[str, Any]) -> Any:
     if text.tokens and (result := _run_on_settings(session, text.text[text.tokens[0].start :])) is not None:
         return result
     statement = _Statement(text)
+    if match := _USE.match(statement.words):
+        session.catalog.setCurrentDatabase(*statement.names(match, "name"))
+        return _nothing(session)
     if not frames and _run_on_views(session, statement, args):
         return _nothing(session)
     result = ConnectSession.sql(session, views.respelled_statement(source), args, **frames)
@@ -47,7 +51,8 @@ def run(session: Any, source: str, args: Any, frames: dict[str, Any]) -> Any:
         if match["temporary"]:
             views.forget(name)
         views.forget_table(name)
-    return result
+    # Sail answers these with a row that says true.
+    return _nothing(session) if statement.words.startswith(("create ", "drop ", "alter ")) else result
 
 
 def _nothing(session: Any) -> Any:

@@ -48,12 +48,15 @@ class Views:
     def _among(self, is_global: bool) -> dict[str, _View]:
         return self._global_views if is_global else self._views
 
+    def _table_key(self, name: str) -> str:
+        return _key(name if "." in name else f"{self._session._databases.current}.{name.strip('`')}")
+
     def names(self) -> list[str]:
         return list(self._views)
 
     def frame_of(self, name: str) -> Any:
         view = self._views.get(_key(name))
-        return view.frame if view else self._cached_tables.get(_key(name))
+        return view.frame if view else self._cached_tables.get(self._table_key(name))
 
     def create(self, frame: Any, name: str, replace: bool, is_global: bool = False) -> None:
         require(name, str, "A view's name must be a str")
@@ -127,7 +130,7 @@ class Views:
         return view
 
     def forget_table(self, name: str) -> None:
-        if (frame := self._cached_tables.pop(_key(name), None)) is not None:
+        if (frame := self._cached_tables.pop(self._table_key(name), None)) is not None:
             self._session._cache.remove(frame)
 
     def names_a_table(self, query: str) -> bool:
@@ -135,7 +138,8 @@ class Views:
 
     def table(self, name: str) -> Any:
         if isinstance(name, str) and (frame := self.frame_of(name)) is not None:
-            return DataFrame(plan.SubqueryAlias(frame._plan, name.strip("`")), self._session)
+            alias = name.strip("`") if _key(name) in self._views else name.rpartition(".")[2].strip("`")
+            return DataFrame(plan.SubqueryAlias(frame._plan, alias), self._session)
         return DataFrame(plan.Read(name), self._session)
 
     def query(self, query: str, args: Any, frames: dict[str, Any]) -> Any:
@@ -158,13 +162,13 @@ class Views:
         if self.frame_of(name) is None:
             frame = self.table(name)
             frame.schema  # noqa: B018 - fails if there is no such table
-            self._cached_tables[_key(name)] = frame
+            self._cached_tables[self._table_key(name)] = frame
         level = level or StorageLevel.MEMORY_AND_DISK_DESER
         self._session._cache.add(self.frame_of(name), level, name.strip("`"))
 
     def uncache(self, name: str) -> None:
         self._session._cache.remove(self._session.table(name))
-        self._cached_tables.pop(_key(name), None)
+        self._cached_tables.pop(self._table_key(name), None)
 
     def is_cached(self, name: str) -> bool:
         frame = self.table(name)

@@ -3,7 +3,6 @@
 import ctypes
 import importlib
 import io
-import os
 import sys
 import threading
 import time
@@ -34,9 +33,8 @@ class Printed(io.TextIOBase):
 printed = Printed()
 
 
-def follow(folder: str, path: list[str]) -> None:
-    """Make UDFs find the files and modules that the driver would."""
-    os.chdir(folder)
+def follow(path: list[str]) -> None:
+    """Make UDFs find the modules that the driver would."""
     sys.path[:] = path
     importlib.invalidate_caches()
     # Sail's threads would all import these at once, and meet each other's half-made modules.

@@ -31,6 +31,7 @@ OPEN_PORT = "spark.emberglass.sql.allowOpenPort"
 CAN_CLOSE_PORT = hasattr(socket, "send_fds")
 YEARS = 10 * 365 * 24 * 3600
 RELAY_BYTES = 1 << 20
+STACK_BYTES = 1 << 27  # for a plan of deep_plans.MOST_STEPS; only what is used takes memory
 
 _BOOT = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]);"
@@ -58,7 +59,8 @@ class Server:
         self.lock = threading.RLock()  # held while it is started again
         self._handover: socket.socket | None = None
         self._asker = ThreadPoolExecutor(1, "sail-control")
-        self._surroundings: tuple[str, list[str]] | None = None
+        self._working_folder: str | None = None
+        self._surroundings: tuple[str | None, list[str]] | None = None
         self.closed = False
         self.queries = RunningQueries()
         context._runner.on_cancel.append(self.queries.cancel)
@@ -112,7 +114,7 @@ class Server:
         raise ServerError(f"The DataFrame engine did not start: {log[-600:]}")
 
     def ask(self, function: Callable[..., T], *arguments: object, timeout: float | None = None) -> T:
-        """Run one of `control`'s functions in the child. Raises EOFError if that has died."""
+        """Run a function, such as one of `control`'s, in the child. Raises EOFError if that has died."""
         process = self.process
         assert process and process.stdin and process.stdout
         requests, answers = process.stdin, process.stdout
@@ -129,10 +131,19 @@ class Server:
             raise answer
         return cast(T, answer)
 
+    def follow_folder(self) -> None:
+        """Make a relative path mean what it does to the driver, if the driver's folder still exists."""
+        with suppress(FileNotFoundError):
+            if (folder := os.getcwd()) != self._working_folder:
+                self.ask(os.chdir, folder)
+                self._working_folder = folder
+
     def follow_driver(self) -> None:
-        surroundings = (os.getcwd(), [str(entry) for entry in sys.path])
+        """Before Python code runs in the child."""
+        self.follow_folder()
+        surroundings = (self._working_folder, [str(entry) for entry in sys.path])
         if surroundings != self._surroundings:
-            self.ask(control.follow, *surroundings)
+            self.ask(control.follow, surroundings[1])
             self._surroundings = surroundings
 
     @property
@@ -153,7 +164,8 @@ class Server:
         process.kill()
         process.wait()
         self.context._janitor.forget(process.pid)
-        channel, self.channel, self._surroundings = self.channel, None, None
+        channel, self.channel = self.channel, None
+        self._working_folder = self._surroundings = None
         for end in (channel, process.stdin, process.stdout, self._handover):
             if end:
                 with suppress(OSError):
@@ -182,6 +194,7 @@ class Server:
                 "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(YEARS),
                 "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(self.context.defaultParallelism),
                 "SAIL_EXECUTION__CHECKPOINT__PATH": (self.folder / "checkpoints").as_uri(),
+                "SAIL_RUNTIME__STACK_SIZE": str(STACK_BYTES),
                 "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
                 "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(self.memory_limit),
                 "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": json.dumps([str(self.folder)]),
