@@ -15,13 +15,15 @@ from emberglass_engine.sql.failures.wording import plain
 if TYPE_CHECKING:
     from emberglass_engine.sql.client import Client
 
+_IN_A_SOURCE = re.compile(r"emberglass_engine.*, in (read|in_few_batches)$", re.MULTILINE)
+
 
 def explained(error: errors.PySparkException, client: "Client", plan: Any) -> errors.PySparkException:
     if not isinstance(error, SparkConnectException):
         return error
     text = error.getMessage() if error.getCondition() is None else str(error)
     cause, found, frames = text.partition("\nTraceback:\n")
-    if found and "in_few_batches" in frames:
+    if found and _IN_A_SOURCE.search(frames):
         cause = re.sub(r"\A.*::\w+\] ", "", cause)
         if "records_to_arrow_batches" in frames:  # a data source of the user's
             return from_python(f"{frames.rstrip()}\n{cause}")
