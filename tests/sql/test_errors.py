@@ -78,7 +78,7 @@ def df(spark):
         ("df.join(spark.range(1), df.name).show()", errors.AnalysisException, "needs a condition"),
         ("df.select(F.concat('name', ' '))", errors.AnalysisException, "F.lit(' ')"),
         ("df.select('age + 1')", errors.AnalysisException, "F.expr("),
-        ("df.select(df.name + '!')", errors.AnalysisException, "Use concat"),
+        ("df.select(df.name + '!')", errors.AnalysisException, "use concat(a, b)"),
         ("df.select(F.struct('age').alias('s')).select('s.ag')", errors.AnalysisException, "these? `age`"),
         ("df.select(F.row_number())", errors.AnalysisException, "row_number() needs a window"),
         ("spark.sql('select RANK() from people')", errors.AnalysisException, "needs a window"),

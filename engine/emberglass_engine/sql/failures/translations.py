@@ -200,10 +200,6 @@ TRANSLATIONS: list[tuple[str, Translate]] = [
         ),
     ),
     (
-        r"Cannot coerce arithmetic expression (?:Large)?Utf8\w* \+ (?:Large)?Utf8",
-        _mistake("DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE", "+ does not join texts. Use concat or concat_ws."),
-    ),
-    (
         r"Join condition must be boolean type, but got (\w+)",
         _mistake(
             "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE",
