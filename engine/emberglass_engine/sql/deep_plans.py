@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from google.protobuf.internal import api_implementation
+from google.protobuf.internal import api_implementation  # type: ignore[import-untyped]
 from pyspark.errors import AnalysisException
 from pyspark.sql.connect import proto
 from pyspark.sql.connect.plan import LogicalPlan, WithColumns

@@ -11,7 +11,7 @@ from pyspark.sql.connect.group import GroupedData
 from pyspark.sql.connect.session import SparkSession
 
 from emberglass_engine.errors import needs_real_spark
-from emberglass_engine.sql.rewrites import java_regex, listings, statistics
+from emberglass_engine.sql.rewrites import java_regex, listings, missing_values, statistics
 from emberglass_engine.sql.rewrites.catalog import is_ansi
 from emberglass_engine.sql.rewrites.coercion import common_type, is_same
 from emberglass_engine.sql.rewrites.messages import quote
@@ -32,8 +32,9 @@ def install() -> None:
         (DataFrame, "unionByName", _union_by_name),
         (DataFrame, "withColumnRenamed", lambda _: _with_column_renamed),
         (DataFrame, "withColumnsRenamed", _with_columns_renamed),
-        (DataFrame, "fillna", _fillna),
-        (DataFrame, "replace", _replace_values),
+        (DataFrame, "dropna", missing_values.dropna),
+        (DataFrame, "fillna", missing_values.fillna),
+        (DataFrame, "replace", missing_values.replace),
         (DataFrame, "colRegex", _col_regex),
         (DataFrame, "observe", lambda _: _observe),
         (DataFrame, "zipWithIndex", lambda _: _zip_with_index),
@@ -119,42 +120,6 @@ def _with_columns_renamed(rename: Method) -> Method:
                 for old, new in colsMap.items()
             }
         return rename(self, colsMap)
-
-    return method
-
-
-def _fillna(fillna: Method) -> Method:
-    def method(self: Any, value: Any, subset: Any = None) -> Any:
-        """A value in a dict is cast to its column's type."""
-        filled = fillna(self, value, subset)
-        if not isinstance(value, dict):
-            return filled
-        columns = {}
-        for field, given in zip(self.select(*value).schema, value.values(), strict=True):
-            column = F.col(quote(field.name))
-            if isinstance(field.dataType, T.FloatType | T.DoubleType):
-                column = F.when(~F.isnan(column), column)
-            columns[field.name] = F.coalesce(column, F.lit(given).cast(field.dataType))
-        return self.withColumns(columns)
-
-    return method
-
-
-def _replace_values(replace: Method) -> Method:
-    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
-        """Sail would cut 2.5 down to fit a column of whole numbers, and then replace the 2s."""
-        replaced = replace(self, *args, **kwargs)
-        pairs, subset = replaced._plan.replacements, replaced._plan.cols or self.columns
-        if not any(isinstance(old._expr._value, float) for old, _ in pairs):
-            return replaced
-        columns = {}
-        for field in self.select(*map(quote, subset)).schema:
-            if isinstance(field.dataType, T.NumericType):
-                column = result = F.col(quote(field.name))
-                for old, new in reversed(pairs):
-                    result = F.when(column == old, new.cast(field.dataType)).otherwise(result)
-                columns[field.name] = result
-        return self.withColumns(columns) if columns else self
 
     return method
 

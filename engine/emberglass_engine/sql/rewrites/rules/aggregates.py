@@ -7,7 +7,7 @@ from pyspark.sql import types as T
 
 from emberglass_engine.sql.rewrites.catalog import catalog
 from emberglass_engine.sql.rewrites.coercion import FLOATING
-from emberglass_engine.sql.rewrites.rules.arithmetic import WIDE
+from emberglass_engine.sql.rewrites.rules.arithmetic import WIDE, with_one_zero
 from emberglass_engine.sql.rewrites.rules.casts import convert
 from emberglass_engine.sql.rewrites.rules.table import rule
 from emberglass_engine.sql.rewrites.tree import (
@@ -104,7 +104,7 @@ def in_order_of_hashes(node: Expr, value: Expr) -> Expr | None:
     """Sail's order differs from run to run. Spark promises none, but has that of a JVM hash table."""
     if not isinstance(value.type, T.AtomicType):
         return None
-    items, kind = aggregate("collect_set", value).typed(T.ArrayType(value.type)), value.type
+    items, kind = aggregate("collect_set", with_one_zero(value)).typed(T.ArrayType(value.type)), value.type
     if not isinstance(kind, T.StringType | T.IntegralType):
         return call("sort_array", items).typed(T.ArrayType(kind))
 

@@ -6,9 +6,9 @@ from decimal import Decimal
 from pyspark.sql import types as T
 
 from emberglass_engine.sql.rewrites.catalog import catalog
-from emberglass_engine.sql.rewrites.coercion import BITS, as_decimal, common_type
+from emberglass_engine.sql.rewrites.coercion import BITS, FLOATING, as_decimal, common_type
 from emberglass_engine.sql.rewrites.rules.casts import convert
-from emberglass_engine.sql.rewrites.rules.table import rule
+from emberglass_engine.sql.rewrites.rules.table import mismatch, rule
 from emberglass_engine.sql.rewrites.tree import (
     DOUBLE,
     INT,
@@ -39,6 +39,7 @@ _LARGEST = {
 def arithmetic(node: Expr, left: Expr, right: Expr) -> Expr | None:
     if not all(side.is_a(T.NumericType, T.StringType, T.NullType) for side in (left, right)):
         return None
+    _check_for_a_number(node.op, left, right)
     common = common_type((left.type, right.type), catalog().ansi)
     if STRING in (left.type, right.type) and (node.op == "/" or not catalog().ansi):
         common = DOUBLE
@@ -60,6 +61,14 @@ def arithmetic(node: Expr, left: Expr, right: Expr) -> Expr | None:
     if type(common) in BITS and node.op in "+-*" and catalog().ansi:
         return _checked(node, common)
     return _null_over_zero(node)
+
+
+def _check_for_a_number(op: str, left: Expr, right: Expr) -> None:
+    if left.type == right.type == STRING and catalog().ansi:
+        raise mismatch(
+            f"Both sides of {op} are texts. To compute, cast one to a number, such as double. "
+            "To join texts, use concat(a, b)."
+        )
 
 
 def _is_left_to_sail(side: Expr, common: T.DataType) -> bool:
@@ -124,6 +133,11 @@ def _operand_type(side: Expr) -> T.DecimalType:
     return as_decimal(side.type)
 
 
+def with_one_zero(value: Expr) -> Expr:
+    """With 0.0 for -0.0, which Sail may take for another value."""
+    return (value + lit(0.0, value.type)).typed(value.type) if isinstance(value.type, FLOATING) else value
+
+
 @rule("isnan")
 def null_is_not_nan(node: Expr, value: Expr) -> Expr:
     return call("coalesce", node, False)
@@ -141,16 +155,22 @@ def tried(node: Expr, left: Expr, right: Expr) -> Expr | None:
     if not all(side.is_a(T.NumericType, T.StringType) for side in node.args):
         return None
     op = _TRIED[node.op]
+    _check_for_a_number(op, left, right)
     if STRING in (left.type, right.type):
         common = common_type((left.type, right.type))
         to = LONG if common == LONG and op != "/" and catalog().ansi else DOUBLE
         left, right = (convert(side, to, or_null=True) for side in node.args)
     if op != "/" and all(type(side.type) in BITS for side in (left, right)):
-        return node.with_args(left, right)
+        narrow = common_type((left.type, right.type))
+        if narrow is None or narrow in (INT, LONG):
+            return node.with_args(left, right)
+        return node.with_args(left.cast(INT), right.cast(INT)).cast(narrow, or_null=True)
 
     def computed(by: Expr) -> Expr:
         if op in ("/", "%") and not by.value:
-            by = when(call("!=", convert(by, DOUBLE), 0.0), by).typed(right.type or DOUBLE)
+            if left.is_a(T.DecimalType) and type(by.value) is int:
+                by = by.cast(_operand_type(by))
+            by = when(call("!=", convert(by, DOUBLE), 0.0), by).typed(by.type or DOUBLE)
         result = arithmetic(call(op, left, by), left, by) or call(op, left, by)
         return result.args[0].cast(result.detail, or_null=True) if result.op == "CAST" else result
 

@@ -30,13 +30,18 @@ def dotted_field(node: Expr) -> Expr | None:
     if parent.is_a(T.ArrayType):
         whole = dotted_field(parent) or parent
         return get(whole[node.detail[-1]], whole, lit(node.detail[-1]))
-    return when(call("isnotnull", dotted_field(parent) or parent), node).typed(node.type)
+    return _as_field(when(call("isnotnull", dotted_field(parent) or parent), node), node.type)
+
+
+def _as_field(value: Expr, kind: T.DataType) -> Expr:
+    """Without the cast, an interval would lose its unit."""
+    return value.cast(kind) if isinstance(kind, T.AnsiIntervalType) else value.typed(kind)
 
 
 @rule("GET")
 def get(node: Expr, whole: Expr, key: Expr) -> Expr | None:
     if whole.is_a(T.StructType) and node.type is not None:
-        return once(whole, lambda x: when(call("isnotnull", x), node.with_args(x, key))).typed(node.type)
+        return _as_field(once(whole, lambda x: when(call("isnotnull", x), node.with_args(x, key))), node.type)
     if whole.is_a(T.ArrayType) and isinstance(key.value, str) and node.type is not None:
         return for_each(whole, lambda item: get(item[key], item, key) or item[key]).typed(node.type)
     if key.op != "LITERAL" and whole.is_a(T.MapType):

@@ -2,7 +2,7 @@
 
 from pyspark.sql import types as T
 
-from emberglass_engine.sql.rewrites.coercion import FLOATING
+from emberglass_engine.sql.rewrites.rules.arithmetic import with_one_zero
 from emberglass_engine.sql.rewrites.rules.ordering import NESTED
 from emberglass_engine.sql.rewrites.rules.table import rule
 from emberglass_engine.sql.rewrites.tree import LONG, STRING, Expr, aggregate, call, for_each, once, when
@@ -18,8 +18,10 @@ def exact_count(node: Expr, value: Expr, _error: Expr | None = None) -> Expr:
 @rule("count")
 def distinct_combinations(node: Expr, first: Expr, *rest: Expr) -> Expr | None:
     """Sail would keep a struct for each, and run out of memory. One text is small."""
-    if not node.distinct or not (rest or first.is_a(*NESTED)) or not all(_prints(a.type) for a in node.args):
+    if not node.distinct or not all(_prints(arg.type) for arg in node.args):
         return None
+    if not rest and not first.is_a(*NESTED):
+        return node.with_args(with_one_zero(first))
     key = call("concat", *(part for arg in node.args for part in (_exact_text(arg), ",")))
     return aggregate("count", key, distinct=True).typed(LONG)
 
@@ -53,7 +55,7 @@ def _exact_text(value: Expr) -> Expr:
         return call("concat", "x", call("hex", value))
     if isinstance(kind, T.TimestampType):  # an hour repeats when the clocks go back
         return call("unix_micros", value).cast(STRING)
-    return (value + 0.0 if isinstance(kind, FLOATING) else value).cast(STRING)  # -0.0 is 0.0
+    return with_one_zero(value).cast(STRING)
 
 
 def _part_text(part: Expr) -> Expr:

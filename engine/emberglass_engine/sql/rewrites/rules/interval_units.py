@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from pyspark.sql import types as T
 
+from emberglass_engine.errors import needs_real_spark
 from emberglass_engine.sql.rewrites.rules.table import rule
 from emberglass_engine.sql.rewrites.tree import NULL, Expr, words
 
@@ -35,3 +36,24 @@ def of_the_branches(node: Expr, *args: Expr) -> Expr | None:
 def of_several_rows(node: Expr, value: Expr, *rest: Expr) -> Expr | None:
     unit = _common_unit(value)
     return replace(node, stands_in=True).cast(unit) if unit else None
+
+
+def _is_coarse(kind: T.DataType | None) -> bool:
+    return isinstance(kind, T.DayTimeIntervalType) and kind.endField != kind.SECOND
+
+
+@rule("struct", "named_struct")
+def in_a_struct(node: Expr, *args: Expr) -> Expr | None:
+    kinds = [value.type for value in (args if node.op == "struct" else args[1::2])]
+    if not any(map(_is_coarse, kinds)) or not isinstance(node.type, T.StructType) or None in kinds:
+        return None
+    fields = zip(node.type.names, filter(None, kinds), strict=True)
+    return node.cast(T.StructType([T.StructField(name, kind) for name, kind in fields]))
+
+
+@rule(*words("array array_repeat map collect_list array_agg collect_set"))
+def in_a_collection(node: Expr, *values: Expr) -> None:
+    """There, no cast brings the unit back."""
+    for kind in (value.type for value in values):
+        if kind and _is_coarse(kind):
+            raise needs_real_spark(f"{node.op} of an {kind.simpleString()} (datediff gives a plain number)")
