@@ -243,5 +243,20 @@ CASES = {
         df = spark.read.csv(file('2020-01-02,2020-03-04 05:06:07'), inferSchema=True)
         df.select(F.year('_c0'), F.hour('_c1'), F.datediff('_c1', '_c0')).show(); df.show()
     """,
+    "failfast gives the rows before a bad one": read("1\n2\n3\nx\n", "a int", mode="FAILFAST") + ".take(2)",
+    "failfast shows the rows before a bad one": read("1\n2\n3\nx\n", "a int", mode="FAILFAST") + ".show(1)",
+    "a column named like a type": read("1,2", "`my char(3)` string, b string"),
+    "varchar in a schema": read("1,2", "a varchar(3)"),
+    "varchar in a StructType": "spark.read.csv(file('1'), T.StructType().add('a', T.VarcharType(3)))",
+    "a half-copied file": "file('1', 'a.csv'); file('22', 'b.csv._COPYING_')\nspark.read.csv(str(here))",
+    "small files keep their own headers and folders": r"""
+        file('\n#c\na,b\n1,x\nbad,y\n2,z', 'k=1/p.csv'); file('\ufeffa,b\r\n3,w\r\n', 'k=2/p.csv')
+        file('a,b\n', 'k=3/p.csv'); file('\n', 'k=4/p.csv'); file('c,d\n4,"v', 'k=5/p.csv')
+        for copy in range(3):
+            file('a,b\n' + '5,u\n' * (9 + copy), f'k=6/{copy}.csv')
+        reader = spark.read.schema('a int, b string').options(header=True, comment='#', mode='DROPMALFORMED')
+        folder = F.regexp_extract(F.input_file_name(), 'k=.', 0).alias('folder')
+        [reader.csv(str(here), multiLine=whole).select('*', folder) for whole in (False, True)]
+    """,
 }
 CASES = {name: dedent(code) for name, code in CASES.items()}

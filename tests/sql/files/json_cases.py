@@ -93,5 +93,13 @@ CASES = {
         df = spark.read.json(file('{"p":{"n":"a","t":[{"k":1},{"k":2}]}}'))
         df.printSchema(); df.select('p.n', F.explode('p.t.k')).show()
     """,
+    "small multiLine files": r"""
+        texts = ['[{"a":1},\n{"a":2}]', '{"a":\n333}', '[]', '[{"a":"]"},  {"a":4}]']
+        texts.append('[{"a":"x},{"a":555555}]')
+        for number, text in enumerate(texts):
+            (here / f'k={number}').mkdir(); (here / f'k={number}' / 'p.json').write_text(text)
+        spark.read.json(str(here), 'a string', multiLine=True)
+    """,
+    "a byte order mark on a later line": read('{"a":1}\n\ufeff{"a":2}'),
 }
 CASES = {name: dedent(code) for name, code in CASES.items()}

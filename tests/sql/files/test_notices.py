@@ -23,6 +23,7 @@ def notices(spark, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("data", "remedy"),
     [
+        ('{"id": 1, "name": "Ann"}\n{"id": 2, "name": "Bo"}\n', "spark.read.json"),
         ("id;price\n1;2,5\n2;3,5\n", "sep=';'"),
         ("id\tname\n1\tAnn\n", r"sep='\t'"),
         ("sep=;\nid;name\n1;Ann\n", "Delete that line"),

@@ -155,6 +155,32 @@ def test_one_odd_record_leaves_the_rest_to_arrow(tmp_path, monkeypatch, odd, opt
     assert len(parsed) <= most
 
 
+@pytest.mark.parametrize("seed", range(60))
+def test_arrow_finds_broken_json_as_python_does(tmp_path, monkeypatch, seed):
+    draw = random.Random(seed)
+    values = ["1", "-1.50", "01", "1.", "tru", "true", "null", "nan", "NaN", "-Inf", "9" * 20, '""', '"}"']
+    values += [r'"\"a\":1"', r'"\\"', '"open', "[null,1]", '{"a":1}']
+
+    def record():
+        members = (f'"{name}":{draw.choice(values)}' for name in draw.sample(["a", "b", r"x\"a"], 2))
+        return f"{{{','.join(members)}}}"
+
+    lines = [record() if draw.random() < 0.6 else f"[{record()}, {record()}]" for _ in range(2)]
+    split = saved(tmp_path, "\n".join(lines))
+    fast = [read_json(split, {}, schema) for schema in [None, *JSON_SCHEMAS]]
+    monkeypatch.setattr(json_arrow, "_parts", lambda *_: [])
+    assert repr(fast) == repr([read_json(split, {}, schema) for schema in [None, *JSON_SCHEMAS]])
+
+
+def test_small_files_are_parsed_together(tmp_path):
+    paths = [tmp_path / str(number) for number in range(50)]
+    partition = [Split(path, 0, path.write_text(f"{path.name}\n\n{path.name}")) for path in paths]
+    [block] = line_blocks(partition)
+    assert list(zip(block.owners, block.texts.to_pylist(), strict=True)) == [
+        (number, text) for number in range(50) for text in (str(number), "", str(number))
+    ]
+
+
 def test_an_indented_array_is_left_to_arrow(tmp_path, monkeypatch):
     monkeypatch.delattr(JsonFormat, "objects")
     rows = [{"a": [1, 2], "b": '"}, {' + "x" * 600_000 + "\\"}, {"a": [], "b": None}] * 2

@@ -98,6 +98,15 @@ def test_a_damaged_archive_is_named(spark, tmp_path):
         spark.read.csv(str(tmp_path / "cut.csv.gz"))
 
 
+@pytest.mark.parametrize("name", ["bad.csv.gz", "bad.orc"])
+def test_the_file_that_cannot_be_read_is_named(spark, tmp_path, name):
+    format = name.split(".")[1]
+    spark.range(999).write.save(str(tmp_path), format, "append")
+    (tmp_path / name).write_bytes(gzip.compress(b"1\n" * 99)[:-9])
+    with pytest.raises(PySparkException, match=f"Cannot read .*{name}"):
+        spark.read.load(str(tmp_path), format, "id long").collect()
+
+
 def test_a_folder_can_be_overwritten_from_itself(spark, tmp_path):
     out = str(tmp_path / "out")
     spark.range(0, 2, 1, 1).write.parquet(out)

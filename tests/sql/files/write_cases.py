@@ -283,5 +283,67 @@ CASES = {
         spark.range(9).groupBy((F.col('id') % 2).alias('k')).count().write.csv(out, header=True)
         unordered(spark.read.csv(out, header=True))
     """,
+    "what a table's column takes without a cast": r"""
+        values = ['1', '1.5', 'true', "'1'", "date'2020-01-02'", 'null', 'array(1)', "array('1')"]
+        taken = []
+        for kind in ['int', 'string', 'boolean', 'timestamp', 'array<double>']:
+            spark.sql(f'create table kept (a {kind}) using parquet')
+            for value in values:
+                try:
+                    spark.sql(f'insert into kept select {value}')
+                    taken.append(f'{value} as {kind}')
+                except Exception as error:
+                    assert 'INCOMPATIBLE_DATA_FOR_TABLE' in str(error), error
+            spark.sql('drop table kept')
+        taken
+    """,
+    "insert into one column twice": table(
+        "pairs().write.saveAsTable('kept')",
+        "spark.sql('insert into kept (n, n) values (7, 8)')",
+        "spark.table('kept')",
+    ),
+    "json with nulls at every depth": r"""
+        rows = [(None, (None, [1, None]), {1: None}, b'0'), (1, None, None, None)]
+        rows.append((2, (1, None), {2: ('"',)}, b''))
+        schema = 'a int, s struct<a:int,b:array<int>>, m map<int,struct<q:string>>, b binary'
+        df, texts = spark.createDataFrame(rows, schema).coalesce(1), []
+        for skip in (True, False):
+            df.write.json(out, 'overwrite', ignoreNullFields=skip); texts.append(written())
+        texts
+    """,
+    "many Parquet files, and one of them gone": r"""
+        import pyarrow, pyarrow.parquet
+        for n in range(40):
+            rows = pyarrow.table({'n': [n], 'pad': ['x' * 9 * (n * 7 % 40)]})
+            pyarrow.parquet.write_table(rows, here / f'{n}.parquet', compression='none')
+        df = spark.read.parquet(str(here)).select('n')
+        answer = [[row.n for row in df.collect()]]
+        (here / '5.parquet').unlink()
+        try:
+            df.collect()
+        except Exception as error:
+            answer.append('FILE_NOT_EXIST' in str(error))
+        answer
+    """,
+    "Parquet keeps its order wherever that shows": r"""
+        import pyarrow, pyarrow.parquet
+        for n in range(12):
+            (here / f'k={n}').mkdir()
+            rows = pyarrow.table({'n': [n], 'pad': ['x' * 9 * (n * 7 % 12)]})
+            pyarrow.parquet.write_table(rows, here / f'k={n}' / 'p.parquet', compression='none')
+        df = spark.read.parquet(str(here)).drop('pad')
+        df.createOrReplaceTempView('parts')
+        [df, df.limit(5), df.agg(F.collect_list('n')), df.agg(F.sum('k')), spark.sql('select n from parts')]
+    """,
+    "Parquet is split between row groups": r"""
+        import pyarrow, pyarrow.parquet
+        pyarrow.parquet.write_table(pyarrow.table({'n': range(3000)}), here / 'p.parquet', row_group_size=100)
+        spark.conf.set('spark.sql.files.maxPartitionBytes', '3000')
+        try:
+            rows = spark.sql(f"select n, spark_partition_id() p from parquet.`{here}`").collect()
+        finally:
+            spark.conf.unset('spark.sql.files.maxPartitionBytes')
+        len(rows), rows[::100]
+    """,
 }
 CASES = {name: dedent(code) for name, code in CASES.items()}

@@ -15,6 +15,7 @@ def install() -> None:
 
 def prepare_plan(plan: Any, session: Any, executing: bool) -> None:
     """Change, in place, what a plan asks of files."""
+    from emberglass_engine.sql import plans
     from emberglass_engine.sql.files import file_names, parquet_plans, pruning, table_names
 
     if plan.HasField("root"):
@@ -24,7 +25,11 @@ def prepare_plan(plan: Any, session: Any, executing: bool) -> None:
         file_names.resolve(plan.root, session)
     elif plan.command.HasField("create_dataframe_view") and b"input_file_name" in serialized.lower():
         file_names.resolve(plan.command.create_dataframe_view.input, session)
-    if executing and plan.HasField("root") and parquet_plans.TWIN.encode() in serialized:
-        parquet_plans.replace_stale_scans(plan.root)
+    if (
+        executing
+        and parquet_plans.TWIN.encode() in serialized
+        and (root := plans.relation_of(plan)) is not None
+    ):
+        parquet_plans.choose_scans(root)
     if executing:
         pruning.note_columns(plan, serialized, session)

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from emberglass_engine.sql.files.splits import Partition, Split
+from emberglass_engine.sql.files.splits import Partition, Split, reading
 from emberglass_engine.storage.paths import CODECS, open_binary
 from emberglass_engine.storage.readers import decode_as_java
 
@@ -127,12 +127,13 @@ def _gathered(
 ) -> Iterator[tuple[Owners, list[T]]]:
     owners, pieces, held = [], [], 0
     for owner, split in enumerate(partition):
-        for piece in read(split):
-            owners.append(owner)
-            pieces.append(piece)
-            if (held := held + size_of(piece)) >= size // 2:
-                yield np.array(owners, np.intp), pieces
-                owners, pieces, held = [], [], 0
+        with reading(split):
+            for piece in read(split):
+                owners.append(owner)
+                pieces.append(piece)
+                if (held := held + size_of(piece)) >= size // 2:
+                    yield np.array(owners, np.intp), pieces
+                    owners, pieces, held = [], [], 0
     if pieces:
         yield np.array(owners, np.intp), pieces
 

@@ -11,7 +11,7 @@ from pyspark.errors import AnalysisException
 
 from emberglass_engine.sql.files.formats import Batches, Format, Mapper
 from emberglass_engine.sql.files.options import Options
-from emberglass_engine.sql.files.splits import Partition, Split
+from emberglass_engine.sql.files.splits import Partition, Split, reading
 from emberglass_engine.sql.files.time_parsing import TIMESTAMP, WALL_CLOCK
 
 _NEAREST = {
@@ -57,21 +57,33 @@ class ParquetFormat(Format):
         setting = f"spark.sql.{cls.name.lower()}.mergeSchema"
         return cls(options.flag("mergeSchema", options.setting(setting, False)))
 
+    @property
+    def splittable(self) -> bool:
+        return True
+
     def infer(self, partitions: Sequence[Partition], mapper: Mapper) -> pa.Schema:
-        ordered = sorted(chain(*partitions), key=lambda split: split.path)
+        ordered = sorted(
+            (split for split in chain(*partitions) if not split.start), key=lambda split: split.path
+        )
+        schemas = []
+        for split in ordered if self.merge else ordered[:1]:
+            with reading(split):
+                schemas.append(self._schema(split))
         try:
-            schemas = [self._schema(split) for split in (ordered if self.merge else ordered[:1])]
-            return pa.unify_schemas(schemas)
-        except (pa.ArrowException, OSError) as error:
-            raise AnalysisException(f"{ordered[0].path} cannot be read as {self.name}: {error}") from None
+            return pa.unify_schemas(schemas) if schemas else pa.schema([])
+        except pa.ArrowException as error:
+            raise AnalysisException(
+                f"[CANNOT_MERGE_SCHEMAS] The {self.name} files disagree. {error}"
+            ) from None
 
     def check(self, schema: pa.Schema) -> None:
         """Every type can be stored."""
 
     def read(self, partition: Partition, schema: pa.Schema, needed: Collection[str]) -> Batches:
         for owner, split in enumerate(partition):
-            for batch in self._batches(split):
-                yield _conformed(batch, schema), np.full(len(batch), owner)
+            with reading(split):
+                for batch in self._batches(split):
+                    yield _conformed(batch, schema), np.full(len(batch), owner)
 
     def _schema(self, split: Split) -> pa.Schema:
         with pyarrow.parquet.ParquetFile(split.path) as file:
@@ -80,11 +92,17 @@ class ParquetFormat(Format):
 
     def _batches(self, split: Split) -> Iterator[pa.RecordBatch]:
         with pyarrow.parquet.ParquetFile(split.path, coerce_int96_timestamp_unit="us") as file:
-            yield from file.iter_batches()
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            own = [at for at, group in enumerate(groups) if split.start <= _middle(group) < split.end]
+            yield from file.iter_batches(row_groups=own) if own else ()
 
 
 class OrcFormat(ParquetFormat):
     name = "ORC"
+
+    @property
+    def splittable(self) -> bool:
+        return False
 
     def _schema(self, split: Split) -> pa.Schema:
         import pyarrow.orc
@@ -96,6 +114,15 @@ class OrcFormat(ParquetFormat):
 
         file = pyarrow.orc.ORCFile(str(split.path))
         yield from map(file.read_stripe, range(file.nstripes))
+
+
+def _middle(group: pyarrow.parquet.RowGroupMetaData) -> int:
+    """As in Spark, a row group belongs to the split that has its middle."""
+    chunks = [group.column(index) for index in range(group.num_columns)]
+    if not chunks:
+        return 0
+    start = min(filter(None, (chunks[0].dictionary_page_offset, chunks[0].data_page_offset)), default=0)
+    return int(start + sum(chunk.total_compressed_size for chunk in chunks) // 2)
 
 
 def _conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:

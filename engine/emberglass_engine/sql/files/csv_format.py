@@ -101,7 +101,7 @@ class CsvFormat(Format):
                 columns.append(values := self.types.convert(column, field.type))
                 if values.null_count > column.null_count and not pa.types.is_null(field.type):
                     bad |= np.asarray(pc.and_(values.is_null(), column.is_valid()))
-            yield self.malformed.apply(partition, schema, columns, records, bad)
+            yield from self.malformed.apply(partition, schema, columns, records, bad)
 
     def first_record(self, splits: Iterable[Split]) -> str | None:
         blocks = (block for split in splits for block in self.records([split], 1 << 16))

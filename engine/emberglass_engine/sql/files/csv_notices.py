@@ -32,6 +32,8 @@ _TIME = r"(?P<time> \d\d?:\d\d(?P<seconds>:\d\d)?(?P<noon> [AP]M)?)?"
 def causes(format: CsvFormat, schema: pa.Schema, sample: pa.Array, options: Options) -> Iterator[str]:
     records = sample.to_pylist()
     rows = [format.dialect.fields(record) for record in records]
+    if re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', "".join(records[:3])):
+        yield "seems to be JSON. Use spark.read.json."
     yield from _separator(format.dialect, records, chosen=options.get("sep", "delimiter") is not None)
     yield from _quotes(format, records, rows)
     yield from _first_line(format, records, rows)

@@ -13,7 +13,10 @@ from pyspark.sql.connect import functions as F
 
 from emberglass_engine.sql.files.catalog import full_name, storage_of
 from emberglass_engine.sql.files.reader import FORMATS
+from emberglass_engine.sql.files.scan import refuse_duplicates
 from emberglass_engine.sql.files.writer import write_files
+
+_FAMILIES = ((types.NumericType,), (types.DateType, types.TimestampType, types.TimestampNTZType))
 
 
 def insert(
@@ -40,6 +43,7 @@ def insert(
     within = _partition(session, fields, keys, values) if values and overwrite else None
     free = [field.name.lower() for field in fields if field.name.lower() not in values]
     targets = [column.lower() for column in columns] or free
+    refuse_duplicates(targets)
     if (
         len(targets) != len(df.columns)
         or not set(targets) <= set(free)
@@ -51,11 +55,10 @@ def insert(
     given = dict(zip(targets, df.schema.fields, strict=True))
     for column in fields:
         source = given.get(column.name.lower())
-        takes_text = isinstance(column.dataType, types.StringType | types.CharType | types.VarcharType)
-        if source and isinstance(source.dataType, types.StringType) and not takes_text:
+        if source and not _can_store(source.dataType, column.dataType):
             raise AnalysisException(
-                f"[INCOMPATIBLE_DATA_FOR_TABLE] Spark does not store a string in `{column.name}` of {name}, "
-                f"which is {column.dataType.simpleString()}, without a cast."
+                f"[INCOMPATIBLE_DATA_FOR_TABLE] Spark does not store {source.dataType.simpleString()} values "
+                f"in `{column.name}` of {name}, which is {column.dataType.simpleString()}, without a cast."
             )
     values |= {target: F.col(f"_{index}") for index, target in enumerate(targets)}
     rows = df.toDF(*(f"_{index}" for index in range(len(targets)))).select(
@@ -74,6 +77,28 @@ def truncate(session: Any, name: str) -> None:
         raise AnalysisException(f"{name} is a table over files of your own, which TRUNCATE does not delete.")
     nothing = session.table(full_name(name)).limit(0)
     insert(session, name, nothing, overwrite=True, options={"partitionOverwriteMode": "static"})
+
+
+def _can_store(source: types.DataType, target: types.DataType) -> bool:
+    """Spark's ANSI rule: within a family of types, or any single value as text."""
+    if isinstance(source, types.NullType):
+        return True
+    if (parts := _parts_of(source)) is not None:
+        wanted = _parts_of(target) if type(source) is type(target) else None
+        return wanted is not None and len(parts) == len(wanted) and all(map(_can_store, parts, wanted))
+    return (
+        type(source) is type(target)
+        or isinstance(target, types.StringType | types.CharType | types.VarcharType)
+        or any(isinstance(source, family) and isinstance(target, family) for family in _FAMILIES)
+    )
+
+
+def _parts_of(kind: types.DataType) -> list[types.DataType] | None:
+    if isinstance(kind, types.StructType):
+        return [field.dataType for field in kind]
+    if isinstance(kind, types.MapType):
+        return [kind.keyType, kind.valueType]
+    return [kind.elementType] if isinstance(kind, types.ArrayType) else None
 
 
 def _partition(session: Any, fields: Sequence[Any], keys: list[str], values: Mapping[str, Any]) -> pa.Table:

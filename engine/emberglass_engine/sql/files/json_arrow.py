@@ -86,7 +86,9 @@ def _parts(
     """A number in a `quotable` field may be read as its text. None stands for any field of mixed types."""
     if has_blank_edge(texts):
         texts = pc.ascii_trim(texts, WHITESPACE)
-    unusual = np.asarray(pc.match_substring_regex(texts, _UNUSUAL_TO_INFER if schema is None else _UNUSUAL))
+    unusual, suspects = np.zeros(len(texts), bool), json_scanning.suspects(texts)
+    pattern = _UNUSUAL_TO_INFER if schema is None else _UNUSUAL
+    unusual[suspects] = np.asarray(pc.match_substring_regex(_some(texts, suspects), pattern))
     if len(arrays := np.flatnonzero(_is_between(texts, "[]") & ~unusual)):
         items, parents = json_scanning.array_items(_some(texts, arrays))
         # Only the arrays that hold nothing but objects.

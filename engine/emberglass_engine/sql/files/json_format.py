@@ -82,7 +82,7 @@ class JsonFormat(Format):
             origins, rows, bad = self._convert(records, wanted)
             found = dict(zip(wanted.names, rows.flatten(), strict=True))
             columns = [found[f.name] if f.name in found else pa.nulls(len(bad), f.type) for f in fields]
-            yield self.malformed.apply(partition, schema, columns, records, bad, origins)
+            yield from self.malformed.apply(partition, schema, columns, records, bad, origins)
 
     def records(self, partition: Partition, size: int = BLOCK_BYTES) -> Iterator["Records"]:
         from_rdd = partition[0].from_rdd

@@ -4,6 +4,7 @@ Nothing here checks the syntax. Arrow does that afterwards, and refuses what was
 """
 
 from collections.abc import Collection
+from string import ascii_letters
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,8 @@ _QUOTE, _BACKSLASH = b'"\\'
 _PRIMITIVE = r"^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false)$"
 _IS_SPACE = np.isin(np.arange(256), list(b" \t"))
 _IN_PRIMITIVE = np.isin(np.arange(256), list(b"0123456789+-.Etruefals"))
+# A letter after one of these is in a string, or else is something that Arrow refuses.
+_ONLY_IN_STRINGS = np.isin(np.arange(256), list(f'{ascii_letters}_"'.encode()))
 _LONGEST_RUN = 64
 
 
@@ -33,6 +36,19 @@ def array_items(arrays: pa.Array) -> tuple[pa.Array, Places]:
     starts, ends = np.sort(np.append(offsets[:-1], commas)) + 1, np.sort(np.append(offsets[1:] - 1, commas))
     items = pc.ascii_trim(_spans(data, starts, ends), WHITESPACE)
     return items, np.searchsorted(offsets, starts, "right") - 1
+
+
+def suspects(texts: pa.Array) -> Places:
+    """At least those with U+FFFD, 15 digits in a row, or a bare word that starts with n, N or I."""
+    data, offsets = contents(texts)
+    letters = np.flatnonzero(((data | 0x20) == ord("n")) | (data == ord("I")) | (data == 0xEF))
+    letters = letters[~_ONLY_IN_STRINGS[data[letters - 1]] | (data[letters] == 0xEF)]
+    # So many digits fill one of the groups of eight bytes.
+    groups = data[: len(data) // 8 * 8].view(np.uint64)
+    digits = np.flatnonzero(groups & np.uint64(0xF0F0F0F0F0F0F0F0) == np.uint64(0x3030303030303030)) * 8
+    found = np.zeros(len(texts), bool)
+    found[np.searchsorted(offsets, np.append(letters, digits), "right") - 1] = True
+    return np.flatnonzero(found)
 
 
 def values_of(lines: pa.Buffer, names: Collection[str]) -> Places:

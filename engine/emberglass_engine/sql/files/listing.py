@@ -1,5 +1,6 @@
 """Which files a path means, and the partition columns that folders such as year=2024/ stand for."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -18,6 +19,8 @@ from emberglass_engine.sql.files.time_parsing import TIMESTAMP, TimeFormats
 from emberglass_engine.storage.paths import HADOOP_CODECS, expand_braces, local_path, matching_paths
 
 NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
+# The last is Hadoop's name for a file that it has only half copied.
+_HIDDEN = re.compile(r"\..*|_[^=]*|.*\._COPYING_", re.S)
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,7 @@ def _visible_files(path: Path) -> Iterator[Path]:
         yield from [path] if path.exists() else []
         return
     for entry in sorted(path.iterdir()):
-        if not (entry.name.startswith(".") or (entry.name.startswith("_") and "=" not in entry.name)):
+        if not _HIDDEN.fullmatch(entry.name):
             yield from _visible_files(entry)
 
 

@@ -1,5 +1,6 @@
 """What becomes of a record that does not fit the schema: Spark's three modes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,17 +54,19 @@ class Malformed:
         records: Block,
         bad: NDArray[np.bool_],
         origins: NDArray[np.intp] | None = None,
-    ) -> tuple[pa.RecordBatch, Owners]:
+    ) -> Iterator[tuple[pa.RecordBatch, Owners]]:
         """`columns` are those of `data_fields`. `origins` is each row's record, if not simply its own."""
         origins = np.arange(len(bad)) if origins is None else origins
-        owners = records.owners[origins]
-        if self.mode == "FAILFAST" and bad.any():
-            first = bad.argmax()
-            raise MalformedRecordError(partition[owners[first]], records.texts[origins[first]].as_py())
         if self.column in schema.names:
             columns = list(columns)
             columns.insert(schema.names.index(self.column), records.texts.take(pa.array(origins, mask=~bad)))
-        batch = pa.RecordBatch.from_arrays(columns, schema=schema)
-        if self.mode == "DROPMALFORMED" and bad.any():
-            return batch.filter(~bad), owners[~bad]
-        return batch, owners
+        batch, owners = pa.RecordBatch.from_arrays(columns, schema=schema), records.owners[origins]
+        if self.mode == "PERMISSIVE" or not bad.any():
+            yield batch, owners
+        elif self.mode == "DROPMALFORMED":
+            yield batch.filter(~bad), owners[~bad]
+        else:
+            # The rows before it may be all that the query needs.
+            first = int(bad.argmax())
+            yield batch[:first], owners[:first]
+            raise MalformedRecordError(partition[owners[first]], records.texts[origins[first]].as_py())

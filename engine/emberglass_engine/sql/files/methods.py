@@ -17,7 +17,14 @@ from emberglass_engine.sql.connected import ConnectedSession
 from emberglass_engine.sql.files import file_names, jdbc, statements, tables
 from emberglass_engine.sql.files.catalog import already_exists, storage_of
 from emberglass_engine.sql.files.inserts import insert
-from emberglass_engine.sql.files.reader import FORMATS, Request, arrow_schema, format_name, parse_schema
+from emberglass_engine.sql.files.reader import (
+    FORMATS,
+    Request,
+    arrow_schema,
+    format_name,
+    parse_schema,
+    with_plain_strings,
+)
 from emberglass_engine.sql.files.writer import output_folder, save_mode, write_files
 
 _ONLY_ON_SPARK = ("xml", "avro", "libsvm", "image", "kafka", "hive")
@@ -56,6 +63,11 @@ def _format(session: Any, given: str | None) -> str:
 
 
 def _request(reader: Any, format: str) -> Request:
+    lenient = reader._client.conf.settings.get("spark.sql.legacy.charVarcharAsString", "").lower() == "true"
+    if reader._schema and not lenient and with_plain_strings(reader._schema) != reader._schema:
+        raise AnalysisException(
+            "[UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING] A reader takes no CHAR or VARCHAR. Use STRING."
+        )
     return Request(
         reader._client, format, dict(reader._options), parse_schema(reader._client, reader._schema)
     )

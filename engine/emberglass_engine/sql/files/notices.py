@@ -11,13 +11,13 @@ import pyarrow as pa
 
 from emberglass_engine.errors import clip
 from emberglass_engine.host import host
-from emberglass_engine.sql.files import csv_notices
+from emberglass_engine.sql.files import csv_notices, json_arrow
 from emberglass_engine.sql.files.csv_format import CsvFormat
 from emberglass_engine.sql.files.formats import TextFormat
 from emberglass_engine.sql.files.json_format import JsonFormat
 from emberglass_engine.sql.files.options import Options
 from emberglass_engine.sql.files.scan import FileScan
-from emberglass_engine.sql.files.splits import Split
+from emberglass_engine.sql.files.splits import Split, reading
 from emberglass_engine.storage.paths import open_binary
 
 _SAMPLE_BYTES = 1 << 22
@@ -50,7 +50,7 @@ def _causes(scan: FileScan, split: Split, options: Options) -> Iterator[str]:
 
 
 def _encoding_causes(format: CsvFormat | JsonFormat | TextFormat, split: Split) -> Iterator[str]:
-    with open_binary(split.path) as file:
+    with reading(split), open_binary(split.path) as file:
         start = file.read(_SAMPLE_BYTES)
     yield from (cause for magic, cause in _OTHER_FORMATS.items() if start.startswith(magic))
     encoding = getattr(format, "encoding", None) or "utf-8"
@@ -78,8 +78,14 @@ def _encoding_causes(format: CsvFormat | JsonFormat | TextFormat, split: Split) 
 def _json_causes(format: JsonFormat, schema: pa.Schema, split: Split) -> Iterator[str]:
     if format.multiline and split.size > _SAMPLE_BYTES:
         return
-    block = next(format.records([split], 1 << 16), None)
-    for index, text in enumerate(block.texts[:_SAMPLE_RECORDS].to_pylist() if block else []):
+    if not (block := next(format.records([split], 1 << 16), None)):
+        return
+    sample = block.texts[:_SAMPLE_RECORDS]
+    regular = {
+        place for origins, _ in json_arrow.shapes(sample, format.inference) for place in origins.tolist()
+    }
+    for index in sorted(set(range(len(sample))) - regular):
+        text = sample[index].as_py()
         try:
             format.objects(text)
         except ValueError as error:

@@ -143,18 +143,18 @@ class CsvOutput(_LineOutput):
             signs = [re.escape(sign) for sign in special if sign.encode() in data]
             signs += [f"^{re.escape(start)}" for start in starts if start.encode() in data]
             if self.quote_all:
-                texts = self._quoted(texts)
+                texts = self._quoted(texts, data)
             elif signs:
-                texts = pc.if_else(
-                    pc.match_substring_regex(texts, "|".join(signs)), self._quoted(texts), texts
-                )
+                marked, quoted = pc.match_substring_regex(texts, "|".join(signs)), self._quoted(texts, data)
+                texts = pc.if_else(marked, quoted, texts) if marked.false_count else quoted
         return pc.if_else(empty, self.empty_value, texts) if empty.true_count else texts
 
-    def _quoted(self, texts: pa.Array) -> pa.Array:
+    def _quoted(self, texts: pa.Array, data: bytes) -> pa.Array:
         quote, escape = self.dialect.quote, self.dialect.escape
-        if escape and escape != quote:
-            texts = pc.replace_substring(texts, escape, escape * 2)
-        return concat(quote, pc.replace_substring(texts, quote, (escape or quote) + quote), quote)
+        for sign in dict.fromkeys([escape, quote]):
+            if sign and sign.encode() in data:
+                texts = pc.replace_substring(texts, sign, (escape or quote) + sign)
+        return concat(quote, texts, quote)
 
 
 class ParquetOutput(Output):

@@ -1,9 +1,12 @@
 """Parquet goes to Sail's own scan where it can, since that skips the data that a query does not need.
 
-Each such scan names a twin of ours, which takes over when Sail's would give other rows than Spark's.
+Each such scan names a twin of ours, which takes over when Sail's would give other rows than Spark's, or
+another order: Sail hands each file, or piece of a file, to whichever partition is idle.
 """
 
+import os
 import re
+import uuid
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,9 +22,15 @@ from emberglass_engine.sql import plans
 from emberglass_engine.sql.files.listing import NULL_FOLDER, Listing
 from emberglass_engine.sql.files.scan import FileScan
 from emberglass_engine.sql.files.source import FORMAT, save_scan, scan_folder
+from emberglass_engine.sql.order import facts
 
 TWIN = "emberglass.scan"
 _STAMP = "emberglass.stamp"
+_IN_PIECES = "emberglass.pieces"
+_FEW_FILES = 32
+_NEVER_CUT_BYTES = 1 << 20
+_HIDES_ORDER = {"aggregate", *facts.SUMMARIES}
+_PASSES_ORDER = {*facts.ROW_BY_ROW, "project", "with_columns", "filter", "subquery_alias", "join", "sort"}
 
 
 def sail_can_scan(scan: FileScan, listing: Listing) -> bool:
@@ -56,10 +65,12 @@ def sail_frame(session: Any, scan: FileScan, listing: Listing) -> Any:
     folders = pa.schema([f.with_type(pa.string()) if f.name in awkward else f for f in scan.folders])
     scan = replace(scan, folders=folders)
     twin = save_scan(session, scan)
-    found = listing.roots if folders else _named_in_order(scan, scan_folder(session) / f"{twin}-files")
+    found = listing.roots if folders else _few_paths(scan, scan_folder(session) / f"{twin}-files")
     paths = list(map(str, found))
     schema = from_arrow_schema(scan.schema, prefer_timestamp_ntz=True)
     options = {TWIN: twin, _STAMP: _stamp(paths)}
+    if len(scan.files) > 1 or scan.files[0].size >= _NEVER_CUT_BYTES:
+        options[_IN_PIECES] = "true"
     frame: Any = DataFrame(plan.DataSource("parquet", schema.json(), options, paths), session)
     for name, kind in awkward.items():
         text = F.col(plans.quoted(name))
@@ -67,31 +78,45 @@ def sail_frame(session: Any, scan: FileScan, listing: Listing) -> Any:
     return frame
 
 
-def replace_stale_scans(root: plans.Relation) -> None:
-    """Sail looks for the files again at each query, and takes a path that has gone for an empty table."""
-    for relation in plans.relations_in(root):
-        source = relation.read.data_source
-        if TWIN in source.options and source.options[_STAMP] != _stamp(source.paths):
+def choose_scans(root: plans.Relation) -> None:
+    waiting = [(root, True)]
+    while waiting:
+        relation, order_shows = waiting.pop()
+        kind, source = plans.kind_of(relation), relation.read.data_source
+        # Sail looks for the files again at each query, and takes a path that has gone for an empty table.
+        if TWIN in source.options and (
+            (order_shows and _IN_PIECES in source.options) or source.options[_STAMP] != _stamp(source.paths)
+        ):
             source.CopyFrom(proto.Read.DataSource(format=FORMAT, paths=[source.options[TWIN]]))
+        passed_on = kind not in _HIDES_ORDER and (order_shows or kind not in _PASSES_ORDER)
+        waiting += [(child, passed_on or _may_see_order(relation)) for child in plans.inputs_of(relation)]
 
 
-def _named_in_order(scan: FileScan, folder: Path) -> list[Path]:
-    """Sail reads files in the order of their names, so it is given links whose names have Spark's order."""
-    files = [split.path for split in scan.splits]
-    if files == sorted(files):
+def _may_see_order(relation: plans.Relation) -> bool:
+    return bool(facts.functions_of(relation) & {"over", *facts.READS_IN_ORDER, *facts.SEES_POSITION}) or any(
+        expression.HasField("window") or expression.HasField("common_inline_user_defined_function")
+        for expression in plans.expressions_of(relation)
+    )
+
+
+def _few_paths(scan: FileScan, folder: Path) -> list[Path]:
+    """Sail is slow to plan for many paths, so it is given one folder of links instead."""
+    files = [file.path for file in scan.files]
+    if len(files) <= _FEW_FILES:
         return files
-    links = [folder / f"{rank:06}.parquet" for rank in range(len(files))]
     try:
         folder.mkdir()
-        for link, file in zip(links, files, strict=True):
-            link.symlink_to(file)
+        for rank, file in enumerate(files):
+            os.symlink(file, f"{folder}/{rank:06}.parquet")
     except OSError:  # Windows lets few users make links
         return files
-    return links
+    return [folder]
 
 
 def _stamp(paths: list[str]) -> str:
+    """Changes when one of these does, or anything directly in them."""
     try:
-        return str(sum(Path(path).stat().st_mtime_ns for path in paths))
+        inside = [entry.path for path in paths if os.path.isdir(path) for entry in os.scandir(path)]
+        return str(sum(os.stat(path).st_mtime_ns for path in [*paths, *inside]))
     except OSError:
-        return "gone"
+        return uuid.uuid4().hex

@@ -110,12 +110,14 @@ def _floats(values: pa.Array) -> pa.Array:
     """Java uses an exponent outside 0.001 to 10 million, and always shows a fraction."""
     texts, size = values.cast(pa.string()), pc.abs(values)
     plain = pc.or_(pc.and_(pc.greater_equal(size, 1e-3), pc.less(size, 1e7)), pc.equal(size, 0))
-    texts = pc.if_else(pc.match_substring(texts, "."), texts, concat(texts, ".0"))
+    usual = texts
+    if (whole := pc.and_(plain, pc.equal(pc.floor(size), size))).true_count:
+        usual = pc.if_else(whole, concat(texts, ".0"), texts)
     if not plain.false_count:
-        return texts
-    digits = _scientific(blank_out(size, pc.or_(plain, pc.invert(pc.is_finite(size)))).cast(pa.string()))
+        return usual
+    digits = _scientific(pc.ascii_ltrim(blank_out(texts, pc.or_(plain, pc.invert(pc.is_finite(size)))), "-"))
     other = concat(pc.if_else(pc.less(values, 0), "-", ""), digits.fill_null("Infinity"))
-    return pc.if_else(plain, texts, pc.if_else(pc.is_nan(values), "NaN", other))
+    return pc.if_else(plain, usual, pc.if_else(pc.is_nan(values), "NaN", other))
 
 
 def _scientific(texts: pa.Array) -> pa.Array:

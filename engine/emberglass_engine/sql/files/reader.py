@@ -3,7 +3,6 @@
 import json
 import re
 import uuid
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,7 +25,7 @@ from emberglass_engine.sql.files.listing import Listing, Selection, folder_types
 from emberglass_engine.sql.files.options import WRITE_OPTIONS, Options
 from emberglass_engine.sql.files.scan import FileScan, Storage
 from emberglass_engine.sql.files.source import FORMAT, Scan, save_scan, scan_folder
-from emberglass_engine.sql.files.splits import MAX_PARTITION_BYTES, Partition
+from emberglass_engine.sql.files.splits import MAX_PARTITION_BYTES, Partition, UnreadableFileError
 
 FORMATS: dict[str, Any] = {
     "csv": CsvFormat,
@@ -35,6 +34,8 @@ FORMATS: dict[str, Any] = {
     "parquet": ParquetFormat,
     "orc": OrcFormat,
 }
+_SIZED_TEXT_IN_DDL = re.compile(r"(?P<name>`[^`]*`)|\b(?:var)?char\(\d+\)", re.I)
+_SIZED_TEXT_IN_JSON = re.compile(r'(?P<name>"name": ?"(?:[^"\\]|\\.)*")|(?<=")(?:var)?char\(\d+\)')
 
 
 def format_name(session: Any, given: str | None) -> str:
@@ -46,12 +47,17 @@ def session_zone(session: Any) -> str:
     return str(session.conf.get("spark.sql.session.timeZone"))
 
 
+def with_plain_strings(schema: str) -> str:
+    """CHAR(n) and VARCHAR(n) become strings. A column's name may look like one, and stays."""
+    sized = _SIZED_TEXT_IN_JSON if schema.lstrip().startswith("{") else _SIZED_TEXT_IN_DDL
+    return sized.sub(lambda found: found["name"] or "string", schema)
+
+
 def parse_schema(session: Any, text: str | None) -> pa.Schema | None:
     """A reader's schema, which is JSON or DDL."""
     if not text:
         return None
-    is_json = text.lstrip().startswith("{")
-    text = re.sub(r'(?<=["<,: ])(var)?char\(\d+\)', "string", text, flags=re.I)
+    is_json, text = text.lstrip().startswith("{"), with_plain_strings(text)
     struct = StructType.fromJson(json.loads(text)) if is_json else session._parse_ddl(text)
     if not isinstance(struct, StructType):
         raise AnalysisException(f"A schema names each column and its type, as in 'age INT', unlike {text!r}.")
@@ -72,10 +78,7 @@ class Request:
     schema: pa.Schema | None
 
     def files(self, paths: Sequence[str]) -> Any:
-        try:
-            scan, listing = self.scan(paths)
-        except (OSError, EOFError, zlib.error) as error:
-            raise AnalysisException(f"[FAILED_READ_FILE] Cannot read {', '.join(paths)}: {error}") from None
+        scan, listing = self.scan(paths)
         if self.format == "parquet" and parquet_plans.sail_can_scan(scan, listing):
             return parquet_plans.sail_frame(self.session, scan, listing)
         return frame(self.session, scan)
@@ -88,6 +91,14 @@ class Request:
         return replace(scan, storage=replace(storage, partition_by=scan.folders.names))
 
     def scan(self, paths: Sequence[str], table: bool = False) -> tuple[FileScan, Listing]:
+        try:
+            return self._scan(paths, table)
+        except UnreadableFileError as error:
+            raise AnalysisException(str(error)) from None
+        except OSError as error:
+            raise AnalysisException(f"[FAILED_READ_FILE] Cannot read {', '.join(paths)}: {error}") from None
+
+    def _scan(self, paths: Sequence[str], table: bool) -> tuple[FileScan, Listing]:
         options, format = self._format()
         options.accept(*WRITE_OPTIONS if table else ())
         path = options.get("path")

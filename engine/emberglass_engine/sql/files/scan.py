@@ -65,9 +65,6 @@ class FileScan:
         return plan_partitions(files, self.format.splittable, self.cores, self.partition_bytes)
 
     def read(self, partition: Partition, needed: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        for split in partition:
-            if not split.path.exists():
-                raise FileNotFoundError(file_is_gone(split))
         types = folder_types(self.zone)
         by_split = [
             types.convert(pa.array([split.folder_values[at] for split in partition], pa.string()), field.type)
@@ -97,19 +94,12 @@ def file_url(split: Split) -> str:
     return split.path.as_uri().replace("%3D", "=").replace("%2C", ",").replace("%2B", "+")
 
 
-def file_is_gone(split: Split) -> str:
-    return (
-        f"[FAILED_READ_FILE.FILE_NOT_EXIST] {split.path} was moved, deleted or overwritten after this "
-        "DataFrame was made. Read the path again."
-    )
-
-
 def refuse_duplicates(names: Sequence[str]) -> None:
     for name, uses in Counter(name.lower() for name in names).items():
         if uses > 1:
             raise AnalysisException(
-                f"[COLUMN_ALREADY_EXISTS] The column `{name}` comes twice, and a file cannot have that. "
-                "Rename or drop one of them."
+                f"[COLUMN_ALREADY_EXISTS] The column `{name}` comes twice, and a file or table cannot have "
+                "that. Rename or drop one of them."
             )
 
 

@@ -61,12 +61,20 @@ class _Reader(DataSourceReader):
         return [InputPartition(part) for part in _load(self.file).partitions()] or [InputPartition(None)]
 
     def read(self, partition: Any) -> Iterator[Any]:
+        failures: list[Exception] = []
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            try:
+                for batch in _load(self.file).read(partition.value, self.needed):
+                    yield from (batch.slice(at, _BATCH_ROWS) for at in range(0, len(batch), _BATCH_ROWS))
+            except Exception as error:
+                failures.append(error)
+
         if partition.value is not None:
-            yield from in_few_batches(
-                batch.slice(at, _BATCH_ROWS)
-                for batch in _load(self.file).read(partition.value, self.needed)
-                for at in range(0, len(batch), _BATCH_ROWS)
-            )
+            yield from in_few_batches(batches())
+        # Only after every row before it, since a query such as show() may need no more than those.
+        if failures:
+            raise failures[0]
 
 
 def scan_folder(session: Any) -> Path:

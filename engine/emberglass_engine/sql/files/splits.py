@@ -3,9 +3,13 @@
 The cuts and their order are Spark's, since they decide the order of the rows.
 """
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import pyarrow as pa
 
 from emberglass_engine.storage.paths import CODECS
 
@@ -29,6 +33,24 @@ class Split:
 
 
 Partition = list[Split]
+
+
+class UnreadableFileError(Exception):
+    pass
+
+
+@contextmanager
+def reading(split: Split) -> Iterator[None]:
+    """Names the file in an error, since a folder may hold thousands."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise UnreadableFileError(
+            f"[FAILED_READ_FILE.FILE_NOT_EXIST] {split.path} was moved, deleted or overwritten after this "
+            "DataFrame was made. Read the path again."
+        ) from None
+    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+        raise UnreadableFileError(f"[FAILED_READ_FILE] Cannot read {split.path}: {error}") from None
 
 
 def plan_partitions(

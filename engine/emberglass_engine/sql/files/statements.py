@@ -8,7 +8,13 @@ from pyspark.errors import AnalysisException
 from pyspark.sql.connect import functions as F
 
 from emberglass_engine.sql.files import catalog, inserts, table_names, tables
-from emberglass_engine.sql.files.reader import FORMATS, Request, format_name, parse_schema, publish
+from emberglass_engine.sql.files.reader import (
+    FORMATS,
+    Request,
+    format_name,
+    parse_schema,
+    publish,
+)
 from emberglass_engine.sql.files.source import FORMAT
 from emberglass_engine.sql.files.statement_words import Words, items_in, options_in, pairs_in, unquoted
 from emberglass_engine.sql.files.writer import output_folder, write_files
