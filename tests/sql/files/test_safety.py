@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from pyspark.errors import AnalysisException, PySparkException
 
+from emberglass_engine.sql.files import pruning
+
 FAILING = "if(id = 3, cast(raise_error('broken row') as long), id) as id"
 
 
@@ -105,6 +107,26 @@ def test_the_file_that_cannot_be_read_is_named(spark, tmp_path, name):
     (tmp_path / name).write_bytes(gzip.compress(b"1\n" * 99)[:-9])
     with pytest.raises(PySparkException, match=f"Cannot read .*{name}"):
         spark.read.load(str(tmp_path), format, "id long").collect()
+
+
+def test_skipping_unused_parquet_columns_changes_no_answer(spark, tmp_path, monkeypatch):
+    df = spark.range(0, 40, 1, 2).selectExpr("id", "id % 3 as `a.b`", "struct(id % 5 as x) as a", "-id as Up")
+    df.write.parquet(str(tmp_path / "out"))
+    df = spark.read.parquet(str(tmp_path / "out"))
+    queries = [
+        df.select("up"),
+        df.filter("`a.b` = 1").select("a.x"),
+        df.selectExpr("1"),
+        df.orderBy("a.x", "Up").select("id").limit(7),
+        df.dropDuplicates(["a.b"]).select("id"),
+        df.sample(0.5, seed=1).select("a"),
+    ]
+    whole, asked = [query.collect() for query in queries], []
+    projections = pruning._projections
+    monkeypatch.setattr(pruning, "_WORTH_ASKING_BYTES", 0)
+    monkeypatch.setattr(pruning, "_projections", lambda *args: asked.append(projections(*args)) or asked[-1])
+    assert [query.collect() for query in queries] == whole
+    assert asked[:3] == [["Up"], ["a.b, a"], [""]]
 
 
 def test_a_folder_can_be_overwritten_from_itself(spark, tmp_path):

@@ -33,3 +33,5 @@ def prepare_plan(plan: Any, session: Any, executing: bool) -> None:
         parquet_plans.choose_scans(root)
     if executing:
         pruning.note_columns(plan, serialized, session)
+    if executing and plan.HasField("root"):
+        pruning.skip_unused_columns(plan, session)

@@ -80,9 +80,10 @@ class ParquetFormat(Format):
         """Every type can be stored."""
 
     def read(self, partition: Partition, schema: pa.Schema, needed: Collection[str]) -> Batches:
+        wanted = {name.lower() for name in needed}
         for owner, split in enumerate(partition):
             with reading(split):
-                for batch in self._batches(split):
+                for batch in self._batches(split, wanted):
                     yield _conformed(batch, schema), np.full(len(batch), owner)
 
     def _schema(self, split: Split) -> pa.Schema:
@@ -90,11 +91,14 @@ class ParquetFormat(Format):
             # Spark's own way to store a timestamp names no zone, but is an instant.
             return spark_schema(file.schema_arrow, any(leaf.physical_type == "INT96" for leaf in file.schema))
 
-    def _batches(self, split: Split) -> Iterator[pa.RecordBatch]:
+    def _batches(self, split: Split, wanted: Collection[str]) -> Iterator[pa.RecordBatch]:
         with pyarrow.parquet.ParquetFile(split.path, coerce_int96_timestamp_unit="us") as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             own = [at for at, group in enumerate(groups) if split.start <= _middle(group) < split.end]
-            yield from file.iter_batches(row_groups=own) if own else ()
+            stored = file.schema_arrow.names
+            # At least one, by which to count the rows.
+            names = [name for name in stored if name.lower() in wanted] or stored[:1]
+            yield from file.iter_batches(row_groups=own, columns=names) if own else ()
 
 
 class OrcFormat(ParquetFormat):
@@ -109,7 +113,7 @@ class OrcFormat(ParquetFormat):
 
         return spark_schema(pyarrow.orc.ORCFile(str(split.path)).schema, always_instant=True)
 
-    def _batches(self, split: Split) -> Iterator[pa.RecordBatch]:
+    def _batches(self, split: Split, wanted: Collection[str]) -> Iterator[pa.RecordBatch]:
         import pyarrow.orc
 
         file = pyarrow.orc.ORCFile(str(split.path))

@@ -111,7 +111,7 @@ def _parts(
 
 def _is_between(texts: pa.Array, ends: str) -> NDArray[np.bool_]:
     first, last = edges(texts)
-    return np.logical_and(first == ord(ends[0]), last == ord(ends[1]))
+    return np.asarray((first == ord(ends[0])) & (last == ord(ends[1])))
 
 
 def _some(texts: pa.Array, places: Origins) -> pa.Array:

@@ -1,8 +1,10 @@
 """Spark parses only the columns that a query uses, so which records are malformed depends on the query.
 
-For the scans where that shows, Sail's optimiser is asked which columns the query uses before it runs.
+For the scans where that shows, and for large Parquet files, Sail's optimiser is asked which columns the query
+uses before it runs.
 """
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +12,15 @@ from typing import Any
 from pyspark.errors import AnalysisException
 
 from emberglass_engine.host import host
+from emberglass_engine.sql import plans
+from emberglass_engine.sql.files.columnar import ParquetFormat
 from emberglass_engine.sql.files.csv_format import CsvFormat
 from emberglass_engine.sql.files.json_format import JsonFormat
 from emberglass_engine.sql.files.malformed import Malformed
 from emberglass_engine.sql.files.scan import FileScan
-from emberglass_engine.sql.files.source import note_needed_columns
+from emberglass_engine.sql.files.source import COLUMNS, FORMAT, load_scan, note_needed_columns
+
+_WORTH_ASKING_BYTES = 4 << 20
 
 
 @dataclass
@@ -68,6 +74,20 @@ def note_columns(plan: Any, serialized: bytes, session: Any) -> None:
                 "first to drop the same rows everywhere."
             )
         note_needed_columns(session, name, needed)
+
+
+def skip_unused_columns(plan: Any, session: Any) -> None:
+    """Only where the query reads nothing else, since the optimiser does not say which scan is which."""
+    leaf, *others = (each for each in plans.relations_in(plan.root) if not plans.inputs_of(each))
+    if others or (source := leaf.read.data_source).format != FORMAT:
+        return
+    scan = load_scan(session, source.paths[0])
+    if not (isinstance(scan, FileScan) and type(scan.format) is ParquetFormat):
+        return
+    if sum(file.size for file in scan.files) >= _WORTH_ASKING_BYTES:
+        found = [_columns_in(text, scan.schema.names) for text in _projections(plan, session)]
+        if len(found) == 1 and found[0] is not None:
+            source.options[COLUMNS] = json.dumps(found[0])
 
 
 def _watched(session: Any) -> dict[str, _Watched]:

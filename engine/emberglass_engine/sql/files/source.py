@@ -18,6 +18,8 @@ from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 from emberglass_engine.sql.arrow_source import in_few_batches
 
 FORMAT = "emberglass_files"
+# An option: the columns that this one query uses.
+COLUMNS = "columns"
 _BATCH_ROWS = 32_768
 
 
@@ -42,7 +44,8 @@ class FileSource(DataSource):
 
     def reader(self, schema: Any) -> DataSourceReader:
         scan, needed = _load(self._file()), self._file().with_suffix(".needed")
-        return _Reader(self._file(), json.loads(needed.read_text()) if needed.exists() else scan.schema.names)
+        listed = self.options.get(COLUMNS) or (needed.exists() and needed.read_text())
+        return _Reader(self._file(), json.loads(listed) if listed else scan.schema.names)
 
     def writer(self, schema: Any, overwrite: bool) -> Any:
         raise NotImplementedError(
