@@ -17,7 +17,7 @@ def _spelled(frame: Any, subset: Any) -> Any:
     names = [subset] if isinstance(subset, str) else subset
     if not isinstance(names, list | tuple):
         return subset
-    columns = {(name.lower(),): name for name in frame.columns}
+    columns: dict[tuple[str, ...], str] = {(name.lower(),): name for name in frame.columns}
     return [
         columns.get(name_parts(name.lower()), name)
         if isinstance(name, str) and name not in frame.columns

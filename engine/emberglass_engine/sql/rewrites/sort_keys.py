@@ -15,9 +15,9 @@ def _is_hard(ops: set[str]) -> bool:
 
 
 def plannable(key: Expr) -> Expr:
-    """`array(key)[0]` makes Sail compute the key as a column first."""
+    """Sail computes what is written twice as a column first."""
     if _is_hard({part.op for part in key.walk()}) and key.type:
-        return call("array", key)[0].typed(key.type)
+        return call("greatest", key, key).typed(key.type)
     return key
 
 
