@@ -7,7 +7,7 @@ import re
 import pyarrow as pa
 import pytest
 
-from emberglass_engine.sql.files import csv_multiline, json_arrow
+from emberglass_engine.sql.files import csv_multiline, json_arrow, json_scanning
 from emberglass_engine.sql.files.blocks import line_blocks
 from emberglass_engine.sql.files.csv_tokens import Dialect
 from emberglass_engine.sql.files.json_format import JsonFormat
@@ -131,6 +131,7 @@ def test_arrow_reads_json_as_python_does(tmp_path, monkeypatch, seed):
     split = saved(tmp_path, "\n".join(records) if seed % 3 else f"[{', '.join(records)}]")
     options = draw.choice(JSON_OPTIONS)
     monkeypatch.setattr(json_arrow, "_SMALL_PIECE", 2)
+    monkeypatch.setattr(json_scanning, "_PIECE_BYTES", 16)
     fast = [read_json(split, options, schema) for schema in [None, *JSON_SCHEMAS]]
     monkeypatch.setattr(json_arrow, "_parts", lambda *_: [])
     assert fast == [read_json(split, options, schema) for schema in [None, *JSON_SCHEMAS]]

@@ -333,7 +333,8 @@ CASES = {
             pyarrow.parquet.write_table(rows, here / f'k={n}' / 'p.parquet', compression='none')
         df = spark.read.parquet(str(here)).drop('pad')
         df.createOrReplaceTempView('parts')
-        [df, df.limit(5), df.agg(F.collect_list('n')), df.agg(F.sum('k')), spark.sql('select n from parts')]
+        totals = [df.selectExpr('sum(k)'), df.select(F.max('n'), F.collect_list('n')), df.agg(F.first('n'))]
+        [df, df.limit(5), df.toDF('count', 'k').selectExpr('count'), *totals, spark.table('parts')]
     """,
     "Parquet is split between row groups": r"""
         import pyarrow, pyarrow.parquet

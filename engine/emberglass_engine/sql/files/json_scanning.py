@@ -3,8 +3,9 @@
 Nothing here checks the syntax. Arrow does that afterwards, and refuses what was cut in the wrong place.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from string import ascii_letters
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,15 +24,15 @@ _IN_PRIMITIVE = np.isin(np.arange(256), list(b"0123456789+-.Etruefals"))
 # A letter after one of these is in a string, or else is something that Arrow refuses.
 _ONLY_IN_STRINGS = np.isin(np.arange(256), list(f'{ascii_letters}_"'.encode()))
 _LONGEST_RUN = 64
+_PIECE_BYTES = 1 << 18
 
 
 def array_items(arrays: pa.Array) -> tuple[pa.Array, Places]:
     """The text of each item of these arrays, and which array it is from."""
     data, offsets = contents(arrays)
-    folded = data | 0x20  # makes a brace of each bracket
-    signs = np.flatnonzero((folded == ord("{")) | (folded == ord("}")) | (data == ord(",")))
-    signs = signs[np.searchsorted(_quotes(data), signs) % 2 == 0]
-    steps = (folded[signs] == ord("{")).astype(np.int8) - (folded[signs] == ord("}"))
+    signs = _punctuation(data)
+    braces = _as_braces(data[signs])
+    steps = (braces == ord("{")).astype(np.int8) - (braces == ord("}"))
     commas = signs[(steps == 0) & (np.cumsum(steps, dtype=np.int32) == 1)]
     starts, ends = np.sort(np.append(offsets[:-1], commas)) + 1, np.sort(np.append(offsets[1:] - 1, commas))
     items = pc.ascii_trim(_spans(data, starts, ends), WHITESPACE)
@@ -41,11 +42,13 @@ def array_items(arrays: pa.Array) -> tuple[pa.Array, Places]:
 def suspects(texts: pa.Array) -> Places:
     """At least those with U+FFFD, 15 digits in a row, or a bare word that starts with n, N or I."""
     data, offsets = contents(texts)
-    letters = np.flatnonzero(((data | 0x20) == ord("n")) | (data == ord("I")) | (data == 0xEF))
+    letters = _where(data, lambda part: ((part | 0x20) == ord("n")) | (part == ord("I")) | (part == 0xEF))
     letters = letters[~_ONLY_IN_STRINGS[data[letters - 1]] | (data[letters] == 0xEF)]
     # So many digits fill one of the groups of eight bytes.
     groups = data[: len(data) // 8 * 8].view(np.uint64)
-    digits = np.flatnonzero(groups & np.uint64(0xF0F0F0F0F0F0F0F0) == np.uint64(0x3030303030303030)) * 8
+    digits = (
+        _where(groups, lambda part: part & np.uint64(0xF0F0F0F0F0F0F0F0) == np.uint64(0x3030303030303030)) * 8
+    )
     found = np.zeros(len(texts), bool)
     found[np.searchsorted(offsets, np.append(letters, digits), "right") - 1] = True
     return np.flatnonzero(found)
@@ -77,11 +80,33 @@ def with_quotes(lines: pa.Buffer, values: Places) -> pa.Buffer:
     return joined(_cut(data, values[valid], ends[valid]), '"')
 
 
-def _quotes(data: Bytes) -> Places:
-    """Those that open or close a string."""
-    if (data == _BACKSLASH).any():
+def _where(values: NDArray[Any], test: Callable[[NDArray[Any]], NDArray[np.bool_]]) -> Places:
+    """A piece at a time, which stays in the processor's cache."""
+    step = _PIECE_BYTES // values.itemsize
+    starts = range(0, max(len(values), 1), step)
+    return np.concatenate([np.flatnonzero(test(values[at : at + step])) + at for at in starts])
+
+
+def _punctuation(data: Bytes) -> Places:
+    """The brackets, braces and commas outside strings."""
+    if len(_where(data, lambda part: part == _BACKSLASH)):
         data = np.frombuffer(data.tobytes().replace(b"\\\\", b"  ").replace(b'\\"', b"  "), np.uint8)
-    return np.flatnonzero(data == _QUOTE)
+    found, in_string = [], False
+    for at in range(0, len(data), _PIECE_BYTES):
+        braces = _as_braces(part := data[at : at + _PIECE_BYTES])
+        signs = np.flatnonzero(
+            (braces == ord("{")) | (braces == ord("}")) | (part == ord(",")) | (part == _QUOTE)
+        )
+        quotes = part[signs] == _QUOTE
+        inside = np.logical_xor.accumulate(quotes) ^ in_string
+        found.append(signs[~(inside | quotes)] + at)
+        in_string = inside[-1] if len(inside) else in_string
+    return np.concatenate(found)
+
+
+def _as_braces(data: Bytes) -> Bytes:
+    """Each bracket becomes a brace, and nothing else does."""
+    return data | np.uint8(0x20)
 
 
 def _after_run(data: Bytes, starts: Places, belongs: NDArray[np.bool_]) -> Places:

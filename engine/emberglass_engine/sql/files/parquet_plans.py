@@ -8,6 +8,7 @@ import os
 import re
 import uuid
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from emberglass_engine.sql.files.listing import NULL_FOLDER, Listing
 from emberglass_engine.sql.files.scan import FileScan
 from emberglass_engine.sql.files.source import FORMAT, save_scan, scan_folder
 from emberglass_engine.sql.order import facts
+from emberglass_engine.sql.sql_text import SqlText
 
 TWIN = "emberglass.scan"
 _STAMP = "emberglass.stamp"
@@ -30,6 +32,7 @@ _IN_PIECES = "emberglass.pieces"
 _FEW_FILES = 32
 _NEVER_CUT_BYTES = 1 << 20
 _HIDES_ORDER = {"aggregate", *facts.SUMMARIES}
+_TOTALS = {"count", "sum", "avg", "mean", "min", "max"}
 _PASSES_ORDER = {*facts.ROW_BY_ROW, "project", "with_columns", "filter", "subquery_alias", "join", "sort"}
 
 
@@ -88,8 +91,19 @@ def choose_scans(root: plans.Relation) -> None:
             (order_shows and _IN_PIECES in source.options) or source.options[_STAMP] != _stamp(source.paths)
         ):
             source.CopyFrom(proto.Read.DataSource(format=FORMAT, paths=[source.options[TWIN]]))
-        passed_on = kind not in _HIDES_ORDER and (order_shows or kind not in _PASSES_ORDER)
+        hidden = kind in _HIDES_ORDER or (kind == "project" and _sums_up(relation))
+        passed_on = not hidden and (order_shows or kind not in _PASSES_ORDER)
         waiting += [(child, passed_on or _may_see_order(relation)) for child in plans.inputs_of(relation)]
+
+
+def _sums_up(project: plans.Relation) -> bool:
+    """As select(sum(...)) does, which is an aggregate of all the rows."""
+    for expression in plans.expressions_of(project):
+        words = SqlText(expression.expression_string.expression).words
+        called = {word for word, after in pairwise(words) if after == "(" and "select" not in words}
+        if _TOTALS & {*called, expression.unresolved_function.function_name.lower()}:
+            return True
+    return False
 
 
 def _may_see_order(relation: plans.Relation) -> bool:
