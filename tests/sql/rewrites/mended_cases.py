@@ -120,6 +120,20 @@ table('v int', 1, 1, 2)
 key = ' + '.join(['v'] * 20)
 spark.sql(f'SELECT {key}, count(*) FROM given GROUP BY {key} ORDER BY {key}')""",
     "an overflow within a long sum": "table('v int', 2**28).selectExpr(' + '.join(['v'] * 9) + ' - v - v')",
+    "a sort by a formula is kept for what follows": """
+frame = table('id int, x double', *((n, n * 37 % 50 / 7) for n in range(50)))
+keys = [frame.x * frame.x, F.round('x', 2).desc(), F.abs(frame.x - 3.01), F.struct('x').x]
+ordered = [*map(frame.orderBy, keys), spark.sql('SELECT * FROM given ORDER BY x * x')]
+for place, each in enumerate(ordered):
+    each.write.json(str(here / str(place)))
+[
+    (
+        each.rdd.map(lambda row: row.id).collect(),
+        each.limit(9).agg(F.collect_list('id')).first()[0],
+        [line for part in sorted(here.glob(f'{place}/part*')) for line in part.read_text().splitlines()],
+    )
+    for place, each in enumerate(ordered)
+]""",
     "a loop of union": """
 frame = one = table('v int', 1)
 for step in range(60):

@@ -107,20 +107,37 @@ class Operators(Queries):
         count = facts.partition_count(body.input)
         layout = self._visit(body.input, Need.PINNED)
         self._undropped.append(row := self._put_number(body.input))
+        has_its_keys = self._compute_keys(relation, row)
         body.order.append(ascending(column(row)))
         within_partitions, body.is_global = not body.is_global and layout is Layout.SEVERAL, True
         if not within_partitions:
-            return self._pinned(relation, need)
+            return self._pinned(relation, need, has_its_keys)
         # Nothing keeps Sail from dropping a sort within partitions. So sort all, and cut the rows up again.
         partition = call("int", call("shiftright", column(row), integer(PARTITION_BITS)))
         body.order.insert(0, ascending(partition))
         if count is None:
-            return self._pinned(relation, need)
-        self._pinned(relation, Need.PINNED)
+            return self._pinned(relation, need, has_its_keys)
+        self._pinned(relation, Need.PINNED, has_its_keys)
         key = self._oracle.key_of_partition(partition, count)
         plans.put(relation, "repartition_by_expression", partition_exprs=[key], num_partitions=count)
         self._drop_numbers(relation)
         return Layout.SEVERAL
+
+    def _compute_keys(self, sort: Relation, prefix: str) -> bool:
+        """Make each formula a column, if that can be done. Sail's own is gone straight after the sort."""
+        trial, names = plans.copy_of(sort), list[str]()
+        for order in trial.sort.order:
+            if order.child.WhichOneof("expr_type") not in ("unresolved_attribute", "literal"):
+                names.append(f"{prefix}_{len(names)}")
+                plans.put_column(trial.sort.input, names[-1], order.child)
+                order.child.CopyFrom(column(names[-1]))
+        if not names:
+            return True
+        if not self._oracle.can_plan(trial):
+            return False
+        sort.sort.CopyFrom(trial.sort)
+        self._undropped += names
+        return True
 
     def _sorts_by_own_columns(self, sort: Relation) -> bool:
         names = {name.lower() for name in self._schema_of(sort.sort.input).names}

@@ -108,7 +108,11 @@ class Queries(Ordering):
             if self._oracle.can_plan(stable):
                 relation.CopyFrom(stable)
                 self._undropped.append(row)
-                return self._pinned(relation, need, has_its_keys=text.words[:3] == ["select", "*", "from"])
+                # Sail's column for a formula is gone straight after the sort.
+                clause = text.find("order", "by")
+                by_formula = clause is None or "(" in text.text[clause.start :]
+                has_its_keys = text.words[:3] == ["select", "*", "from"] and not by_formula
+                return self._pinned(relation, need, has_its_keys)
         if ordinals := [str(index + 1) for index in facts.sortable(self._schema_of(relation))]:
             self.changed = True
             plans.sql_of(relation).query = text.sorted_further_by(ordinals)
