@@ -15,6 +15,8 @@ from typing import Any, ClassVar, NamedTuple
 import pyarrow as pa
 from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 
+from emberglass_engine.sql.zones import ZONE, batches_in, schema_in
+
 FORMAT = "emberglass_arrow"
 QUEUED_BATCHES = 15  # and one place for an error
 BATCH_GROWTH = 1.6
@@ -96,21 +98,22 @@ class ArrowSource(DataSource):
         return FORMAT
 
     def schema(self) -> Any:
-        return pa.ipc.read_schema(pa.py_buffer(Path(self.options["folder"], "schema").read_bytes()))
+        stored = pa.ipc.read_schema(pa.py_buffer(Path(self.options["folder"], "schema").read_bytes()))
+        return schema_in(self.options[ZONE], stored)
 
     def reader(self, schema: Any) -> DataSourceReader:
-        return _Reader(self.options["folder"])
+        return _Reader(self.options["folder"], self.options[ZONE])
 
 
 class _Reader(DataSourceReader):
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
+    def __init__(self, folder: str, zone: str) -> None:
+        self._folder, self._zone = folder, zone
 
     def partitions(self) -> list[InputPartition]:
         return [InputPartition(piece) for piece in json.loads(Path(self._folder, "pieces").read_text())]
 
     def read(self, partition: InputPartition) -> Iterator[Any]:
         try:
-            yield from in_few_batches(Piece(*partition.value).batches())
+            yield from batches_in(self._zone, in_few_batches(Piece(*partition.value).batches()))
         except FileNotFoundError:
             raise RuntimeError(f"{NOT_READY}{self._folder}\n") from None

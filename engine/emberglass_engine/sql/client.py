@@ -14,13 +14,14 @@ from pyspark.sql.types import StructType
 
 from emberglass_engine.sql import failures, files, plans, ranges, rewrites, self_joins
 from emberglass_engine.sql.arrow_source import FORMAT, ArrowSource
-from emberglass_engine.sql.conf_values import TIME_ZONE
+from emberglass_engine.sql.conf_values import TIME_ZONE, zone_in_environment
 from emberglass_engine.sql.connection import MendingConnection
 from emberglass_engine.sql.databases import DEFAULT_DATABASE
 from emberglass_engine.sql.execution import Execution
 from emberglass_engine.sql.recorder import Recorder
 from emberglass_engine.sql.server.process import Server
 from emberglass_engine.sql.sql_text import SqlText
+from emberglass_engine.sql.zones import ZONE
 
 OUR_FORMATS = "emberglass_"  # how their names begin
 LARGE_TABLE_BYTES = 1 << 16
@@ -58,8 +59,8 @@ class Client(MendingConnection):
     def restore(self) -> None:
         self._answers.clear()
         self.recorder.lose_count()
-        self.defaults = _DEFAULTS | {TIME_ZONE: RuntimeConf(self).get(TIME_ZONE)}
-        RuntimeConf(self)._set_all(dict(_DEFAULTS | self.session.conf.settings), silent=True)
+        self.defaults = _DEFAULTS | {TIME_ZONE: zone_in_environment() or RuntimeConf(self).get(TIME_ZONE)}
+        RuntimeConf(self)._set_all(dict(self.defaults | self.session.conf.settings), silent=True)
         for setting in _ENGINE_SETTINGS:
             self.run_sql(f"SET {setting}")
         source = CommonInlineUserDefinedDataSource(FORMAT, PythonDataSource(ArrowSource, get_python_ver()))
@@ -96,7 +97,13 @@ class Client(MendingConnection):
         files.prepare_plan(plan, self.session, executing)
         if relation is not None:  # after the names of tables, since a view hides a table
             self.session._views.respell(relation)
+            self._tell_sources_the_zone(relation)
         return rewrites.rewrite_plan(plan, self.session)
+
+    def _tell_sources_the_zone(self, root: plans.Relation) -> None:
+        for source in (relation.read.data_source for relation in plans.relations_in(root)):
+            if source.format == FORMAT or ("register_data_source", source.format) in self._registered:
+                source.options[ZONE] = self.session.conf.get(TIME_ZONE)
 
     def schema_of(self, relation: plans.Relation) -> StructType:
         """Of a relation that is already rewritten."""

@@ -9,7 +9,7 @@ from pyspark.sql.utils import to_str
 
 from emberglass_engine.errors import user_facing
 from emberglass_engine.host import host
-from emberglass_engine.sql.conf_values import checked
+from emberglass_engine.sql.conf_values import TIME_ZONE, checked
 
 if TYPE_CHECKING:
     from emberglass_engine.sql.session import Session
@@ -32,6 +32,7 @@ class SessionConf(RuntimeConfig):
         if server := self._server_conf():
             server.set(key, text)
         self.settings[key] = text
+        self._changed(key)
         if key == SHUFFLE_PARTITIONS and not self._explained_shuffle_partitions:
             self._explained_shuffle_partitions = True
             host.notice(
@@ -62,6 +63,13 @@ class SessionConf(RuntimeConfig):
             if default := self._session._connect().client.defaults.get(key):
                 server.set(key, default)
         self.settings.pop(key, None)
+        self._changed(key)
+
+    def _changed(self, key: str) -> None:
+        if key == TIME_ZONE and self._server_conf():
+            from emberglass_engine.sql.files.tables import follow_zone
+
+            follow_zone(self._session)
 
     def isModifiable(self, key: str) -> bool:
         return bool(self._session._connect()._server_conf.isModifiable(key))

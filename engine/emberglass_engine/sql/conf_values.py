@@ -1,5 +1,6 @@
 """Checks the value of a setting when it is set. Sail would take any, and fail at every later query."""
 
+import os
 import re
 import zoneinfo
 
@@ -31,6 +32,14 @@ def checked(key: str, text: str) -> str:
     if (switch := text.strip().lower()) not in ("true", "false"):
         raise IllegalArgumentException(f"[INVALID_CONF_VALUE] {key} must be true or false, not {text!r}.")
     return switch
+
+
+def zone_in_environment() -> str | None:
+    """Python and Spark let TZ override the machine's zone, and Sail does not."""
+    try:
+        return zoneinfo.ZoneInfo(os.environ["TZ"].removeprefix(":")).key
+    except (LookupError, ValueError, OSError):
+        return None
 
 
 def _time_zone(text: str) -> str:

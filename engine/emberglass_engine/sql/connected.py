@@ -63,13 +63,13 @@ class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
         if isinstance(data, pd.DataFrame) and known_schema:
             return self._from_pandas(data, schema, bool(verifySchema))
         if isinstance(data, pd.DataFrame | np.ndarray | pa.Table | DataFrame) or not known_schema:
-            return super().createDataFrame(data, schema)
+            return _with_schema_stated(super().createDataFrame(data, schema))
         return self._from_list(list(data), schema, bool(verifySchema))
 
     def _from_pandas(self, table: pd.DataFrame, schema: Any, verify: bool) -> Any:
         """As in Spark, what Arrow refuses, such as a column of numbers and text, is taken as a list."""
         try:
-            return super().createDataFrame(table, schema)
+            return _with_schema_stated(super().createDataFrame(table, schema))
         except (PySparkValueError, PySparkTypeError, pa.ArrowException):
             records = [tuple(map(_without_pandas, row)) for row in table.itertuples(index=False, name=None)]
             return self._from_list(records, schema or list(map(str, table.columns)), verify)
@@ -100,6 +100,19 @@ class ConnectedSession(ConnectSession, SessionBase):  # type: ignore[misc]
         )
         target = rows.arrow_schema(schema)
         return bridge.from_table(self, table.rename_columns(target.names).cast(target), schema.fieldNames())
+
+
+def _with_schema_stated(frame: Any) -> Any:
+    """Sail then gives timestamps the zone that the session has at each query. See `zones`."""
+    plan: Any = frame._plan._child or frame._plan  # below the columns' new names, if it has any
+    if (
+        isinstance(plan, LocalRelation)
+        and not plan._schema
+        and plan._table
+        and "tz=" in str(plan._table.schema)
+    ):
+        plan._schema = DataFrame(plan, frame.sparkSession).schema.json()
+    return frame
 
 
 def _without_pandas(value: Any) -> Any:

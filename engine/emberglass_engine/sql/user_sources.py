@@ -23,6 +23,7 @@ from sqlglot import exp, parse_one
 
 from emberglass_engine.sql.arrow_source import in_few_batches
 from emberglass_engine.sql.rows import arrow_schema
+from emberglass_engine.sql.zones import ZONE, schema_in
 
 _BATCH_ROWS = 8192
 _JSON_NAMES = {"tinyint": "byte", "smallint": "short", "int": "integer", "bigint": "long"}
@@ -36,7 +37,7 @@ def adapted(source: type[DataSource]) -> type[DataSource]:
         given = source.schema(self)
         if isinstance(given, str):  # Sail reads no nested type, and takes a timestamp to have no time zone
             given = _parse_ddl(given)
-        return arrow_schema(given) if isinstance(given, StructType) else given
+        return schema_in(self.options[ZONE], arrow_schema(given) if isinstance(given, StructType) else given)
 
     def reader(self: DataSource, schema: Any) -> _Reader:
         return _Reader(source.reader(self, from_arrow_schema(schema)), self, schema)

@@ -62,7 +62,7 @@ spark.conf.set("spark.sql.session.timeZone", "America/New_York")
 try:
     rows = {}.select(F.unix_timestamp("_c0")).collect()
 finally:
-    spark.conf.set("spark.sql.session.timeZone", "UTC")
+    spark.conf.unset("spark.sql.session.timeZone")
 rows
 """
 

@@ -3,7 +3,7 @@ import pytest
 from emberglass_engine.host import host
 from support.frames import Recorded
 
-FILES = {name: Recorded(__file__, f"{name}_cases.py") for name in ("csv", "json", "write")}
+FILES = {name: Recorded(__file__, f"{name}_cases.py") for name in ("csv", "json", "write", "zone")}
 
 
 @pytest.mark.parametrize(("file", "name"), [(file, name) for file, cases in FILES.items() for name in cases])

@@ -13,6 +13,7 @@ from support.frames import Recorded
 
 mended = Recorded(__file__, "mended_cases.py")
 everyday = Recorded(__file__, "everyday_cases.py")
+zoned = Recorded(__file__, "zone_cases.py")
 random = Recorded(__file__, "random_cases.py")
 
 # How each everyday case that is not as on Spark differs. docs/dataframe-differences.md tells users.
@@ -29,6 +30,12 @@ def own_session(spark, cases):
 @pytest.mark.parametrize("name", mended)
 def test_mended(spark, name):
     mended.check(own_session(spark, mended), name)
+
+
+@pytest.mark.parametrize("name", zoned)
+def test_in_another_zone(spark, name):
+    assert "value" in zoned.spark_answer(name)
+    zoned.check(own_session(spark, zoned), name)
 
 
 def difference(ours, theirs):

@@ -33,18 +33,17 @@ def already_exists(name: str) -> AnalysisException:
 
 def storage_of(session: Any, name: str) -> Storage | None:
     """None if there is no such table. A view is no table."""
-    *database, table = name_parts(name)
-    qualified = ".".join(map(quoted, [*(database or [session.catalog.currentDatabase()]), table]))
-    if not session.catalog.tableExists(qualified):
+    name = qualified(session, name)
+    if not session.catalog.tableExists(name):
         return None
-    rows = run(session, f"DESCRIBE TABLE EXTENDED {qualified}").collect()
+    rows = run(session, f"DESCRIBE TABLE EXTENDED {name}").collect()
     facts = {row[0]: row[1] for row in rows}
     if found := re.search(r"option\.scan=(\w{32})", facts.get("Table Properties", "")):
         scan = load_scan(session, found[1])
         return scan.storage if isinstance(scan, FileScan) else None
     if "Location" not in facts:
         return None
-    keys = [column.name for column in session.catalog.listColumns(qualified) if column.isPartition]
+    keys = [column.name for column in session.catalog.listColumns(name) if column.isPartition]
     folder = Path(
         psutil.Process(session.client.server.process.pid).cwd(), facts["Location"].removeprefix("file://")
     )
@@ -68,3 +67,8 @@ def name_parts(name: str) -> list[str]:
 
 def full_name(name: str) -> str:
     return ".".join(map(quoted, name_parts(name)))
+
+
+def qualified(session: Any, name: str) -> str:
+    *database, table = name_parts(name)
+    return ".".join(map(quoted, [*(database or [session.catalog.currentDatabase()]), table]))

@@ -4,6 +4,7 @@ Each such scan names a twin of ours, which takes over when Sail's would give oth
 another order: Sail hands each file, or piece of a file, to whichever partition is idle.
 """
 
+import math
 import os
 import re
 import uuid
@@ -53,6 +54,10 @@ def sail_can_scan(scan: FileScan, listing: Listing) -> bool:
     # Sail would spell a column as the file does, and Spark spells it as the user's schema does.
     spellings = {name.lower(): name for name in stored.names}
     if any(spellings.get(name.lower(), name) != name for name in scan.data.names):
+        return False
+    # Sail would take a time that is stored with no zone, as Spark's own are, for a local one and not for UTC.
+    zones = {field.name: str(field.type).count("tz=") for field in stored}
+    if any(str(field.type).count("tz=") > zones.get(field.name, math.inf) for field in scan.data):
         return False
     return not re.search(r"dictionary<|uint|fixed_size|halffloat", " ".join(map(str, stored.types)))
 

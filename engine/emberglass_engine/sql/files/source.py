@@ -16,6 +16,7 @@ import pyarrow as pa
 from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 
 from emberglass_engine.sql.arrow_source import in_few_batches
+from emberglass_engine.sql.zones import ZONE, batches_in, schema_in
 
 FORMAT = "emberglass_files"
 # An option: the columns that this one query uses.
@@ -40,25 +41,29 @@ class FileSource(DataSource):
         return FORMAT
 
     def schema(self) -> Any:
-        return _load(self._file()).schema
+        return schema_in(self._zone(), _load(self._file()).schema)
 
     def reader(self, schema: Any) -> DataSourceReader:
         scan, needed = _load(self._file()), self._file().with_suffix(".needed")
         listed = self.options.get(COLUMNS) or (needed.exists() and needed.read_text())
-        return _Reader(self._file(), json.loads(listed) if listed else scan.schema.names)
+        return _Reader(self._file(), json.loads(listed) if listed else scan.schema.names, self._zone())
 
     def writer(self, schema: Any, overwrite: bool) -> Any:
         raise NotImplementedError(
             "This way of writing to a table is not supported. Use saveAsTable, insertInto or a plain INSERT."
         )
 
+    def _zone(self) -> str:
+        """A path in SQL text comes with no options, so it has the zone that it was found in."""
+        return str(self.options.get(ZONE) or vars(_load(self._file()))["zone"])
+
     def _file(self) -> Path:
         return self.folder / uuid.UUID(self.options.get("scan") or Path(self.options["path"]).name).hex
 
 
 class _Reader(DataSourceReader):
-    def __init__(self, file: Path, needed: list[str]) -> None:
-        self.file, self.needed = file, needed
+    def __init__(self, file: Path, needed: list[str], zone: str) -> None:
+        self.file, self.needed, self.zone = file, needed, zone
 
     def partitions(self) -> list[InputPartition]:
         return [InputPartition(part) for part in _load(self.file).partitions()] or [InputPartition(None)]
@@ -74,7 +79,7 @@ class _Reader(DataSourceReader):
                 failures.append(error)
 
         if partition.value is not None:
-            yield from in_few_batches(batches())
+            yield from batches_in(self.zone, in_few_batches(batches()))
         # Only after every row before it, since a query such as show() may need no more than those.
         if failures:
             raise failures[0]

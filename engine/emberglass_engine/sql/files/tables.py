@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -11,13 +11,22 @@ from pyspark.sql import types
 from pyspark.sql.pandas.types import from_arrow_type
 
 from emberglass_engine.sql.files import table_names
-from emberglass_engine.sql.files.catalog import already_exists, drop, full_name, name_parts, run, storage_of
+from emberglass_engine.sql.files.catalog import (
+    already_exists,
+    drop,
+    full_name,
+    name_parts,
+    qualified,
+    run,
+    storage_of,
+)
 from emberglass_engine.sql.files.inserts import insert
-from emberglass_engine.sql.files.reader import Request, arrow_schema, publish
+from emberglass_engine.sql.files.reader import Request, arrow_schema, publish, session_zone
 from emberglass_engine.sql.files.scan import Storage
 from emberglass_engine.sql.files.source import FORMAT
 from emberglass_engine.sql.files.writer import partition_columns, write_files
 from emberglass_engine.sql.plans import quoted
+from emberglass_engine.sql.zones import ZONE
 from emberglass_engine.storage.paths import local_path
 
 
@@ -104,7 +113,8 @@ class Table:
         keys = partition_columns(schema, storage.partition_by) if schema else []
         scan = Request(self.session, self.format, storage.options, schema).table(storage, keys)
         columns = ", ".join(f"{quoted(f.name)} {_ddl(from_arrow_type(f.type, True))}" for f in scan.schema)
-        clauses = [f"OPTIONS ('scan' = '{publish(self.session, scan, in_view=True)}')"]
+        name, zone = publish(self.session, scan, in_view=True), _literal(session_zone(self.session))
+        clauses = [f"OPTIONS ('scan' = '{name}', '{ZONE}' = {zone})"]
         if scan.folders:
             clauses.append(f"PARTITIONED BY ({', '.join(map(quoted, scan.folders.names))})")
         if not storage.managed:
@@ -115,6 +125,27 @@ class Table:
             self.session,
             f"CREATE TABLE {full_name(self.name)} ({columns}) USING {FORMAT} {' '.join(clauses)}",
         )
+        whole_name = qualified(self.session, self.name)
+        _with_timestamps(self.session).pop(whole_name.lower(), None)
+        if "timestamp" in columns:
+            _with_timestamps(self.session)[whole_name.lower()] = (
+                replace(self, name=whole_name),
+                storage,
+                schema,
+            )
+
+
+def follow_zone(session: Any) -> None:
+    """Sail fixes a table's zone when it is declared, so after a change of zone it is declared again."""
+    for table, storage, schema in list(_with_timestamps(session).values()):
+        if (found := storage_of(session, table.name)) and not found.by_sail:
+            drop(session, table.name, keep=found.folder)
+            table._declare(storage, schema)
+
+
+def _with_timestamps(session: Any) -> dict[str, tuple[Table, Storage, pa.Schema | None]]:
+    tables: dict[str, Any] = vars(session).setdefault("_tables_with_timestamps", {})
+    return tables
 
 
 def _literal(text: str) -> str:

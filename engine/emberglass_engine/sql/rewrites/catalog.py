@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 from pyspark.errors import PySparkException
 from pyspark.sql import types as T
 
+from emberglass_engine.sql.conf_values import TIME_ZONE
+
 V = TypeVar("V")
 
 _MOST_REMEMBERED = 20_000
@@ -28,8 +30,12 @@ class Catalog:
     def ansi(self) -> bool:
         return is_ansi(self.session)
 
+    @property
+    def in_utc(self) -> bool:
+        return self.session.conf.get(TIME_ZONE) in ("UTC", "Etc/UTC")
+
     def remember(self, key: Hashable, find: Callable[[], V]) -> V:
-        key = (key, self.ansi)
+        key = (key, self.ansi, self.session.conf.settings.get(TIME_ZONE))
         found: V | None = self._remembered.get(key)
         if found is None:
             if len(self._remembered) > _MOST_REMEMBERED:

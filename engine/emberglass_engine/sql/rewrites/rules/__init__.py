@@ -9,7 +9,7 @@ __all__ = ["RULES"]
 # A call meets its rules in this order, so its arguments have their types before its own rule sees them.
 _KINDS = (
     *("refusals", "arguments", "casts", "conditions", "arithmetic", "powers", "rounding"),
-    *("strings", "formatting", "regexes", "json", "dates", "collections", "hashes", "ordering"),
+    *("strings", "formatting", "regexes", "json", "local_time", "dates", "collections", "hashes", "ordering"),
     *("aggregates", "distinct_counts", "interval_units", "windows"),
 )
 

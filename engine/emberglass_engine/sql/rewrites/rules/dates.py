@@ -7,6 +7,7 @@ from pyspark.sql import types as T
 
 from emberglass_engine.errors import needs_real_spark
 from emberglass_engine.sql.rewrites.rules.casts import convert
+from emberglass_engine.sql.rewrites.rules.local_time import MONTHS_IN, by_the_local_clock, instant, micros_of
 from emberglass_engine.sql.rewrites.rules.table import rule
 from emberglass_engine.sql.rewrites.tree import (
     DATE,
@@ -28,7 +29,6 @@ _MICROS_IN = {"micros": 1, "microsecond": 1, "millis": 1000, "millisecond": 1000
 _MICROS_IN |= {"second": 10**6, "minute": 60 * 10**6, "hour": 3600 * 10**6, "day": 86400 * 10**6}
 _MICROS_IN["week"] = 7 * _MICROS_IN["day"]
 _NEXT_UNIT = {"second": "minute", "minute": "hour", "hour": "day"}
-_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
 @rule("+", "-")
@@ -42,7 +42,8 @@ def date_arithmetic(node: Expr, left: Expr, right: Expr) -> Expr | None:
     if left.type == DATE and right.type == INT:
         return call("date_add" if node.op == "+" else "date_sub", left, right).typed(DATE)
     if left.type == STRING and right.is_a(T.AnsiIntervalType):
-        return node.with_args(convert(left, TIMESTAMP), right).cast(STRING)
+        moved = node.with_args(convert(left, TIMESTAMP), right)
+        return (by_the_local_clock(moved, *moved.args) or moved).cast(STRING)
     if DATE in kinds and any(isinstance(kind, T.DayTimeIntervalType) and kind != _DAYS for kind in kinds):
         return node.with_args(
             *(convert(side, TIMESTAMP) if side.type == DATE else side for side in node.args)
@@ -50,13 +51,12 @@ def date_arithmetic(node: Expr, left: Expr, right: Expr) -> Expr | None:
     return None
 
 
+rule("+", "-")(by_the_local_clock)  # once both sides have their types
+
+
 @rule("datediff", "date_diff")
 def days_between(node: Expr, end: Expr, start: Expr) -> Expr:
     return node.cast(INT)
-
-
-def _micros_of(interval: Expr) -> Expr:
-    return call("unix_micros", call("timestamp_micros", 0) + interval)
 
 
 @rule("timestampdiff", "datediff", "date_diff")
@@ -64,14 +64,14 @@ def whole_units_between(node: Expr, unit: Expr, start: Expr, end: Expr) -> Expr 
     """Sail counts the boundaries that are crossed. Days and longer units go by the local clock."""
     name = str(unit.value or unit.source).lower()
     ends = [convert(each, TIMESTAMP) for each in (start, end)]
-    if name in ("day", "week", *_MONTHS_IN):
+    if name in ("day", "week", *MONTHS_IN):
         ends = [call("from_utc_timestamp", each, call("current_timezone")) for each in ends]
     span = call("unix_micros", ends[1]) - call("unix_micros", ends[0])
-    if name not in _MONTHS_IN:
+    if name not in MONTHS_IN:
         return call("div", span, _MICROS_IN[name]).cast(LONG) if name in _MICROS_IN else None
     first = convert(start, DATE)
     last = call("date_add", first, call("div", span, _MICROS_IN["day"]).cast(INT))
-    return call("div", _day_number(last) - _day_number(first), _MONTHS_IN[name] * 32).cast(LONG)
+    return call("div", _day_number(last) - _day_number(first), MONTHS_IN[name] * 32).cast(LONG)
 
 
 def _day_number(day: Expr) -> Expr:
@@ -93,14 +93,15 @@ def date_trunc(node: Expr, unit: Expr, moment: Expr) -> Expr | None:
 @rule("to_timestamp", "timestamp_seconds")
 def seconds_since_1970(node: Expr, value: Expr) -> Expr | None:
     if value.is_a(T.FractionalType):
-        return call("timestamp_micros", (value * 10**6).cast(LONG)).typed(TIMESTAMP)
+        return instant((value * 10**6).cast(LONG))
     return value.cast(TIMESTAMP) if value.is_a(T.NumericType) else None
 
 
 @rule("try_add", "try_subtract")
 def try_timestamp_arithmetic(node: Expr, left: Expr, right: Expr) -> Expr | None:
     is_shift = left.type == TIMESTAMP and right.is_a(T.AnsiIntervalType)
-    return call("+" if node.op == "try_add" else "-", left, right) if is_shift else None
+    moved = call("+" if node.op == "try_add" else "-", left, right)
+    return (by_the_local_clock(moved, left, right) or moved) if is_shift else None
 
 
 def _letters_of(pattern: Expr) -> str:
@@ -125,7 +126,7 @@ def morning_by_default(node: Expr, text: Expr, pattern: Expr) -> Expr | None:
 def date_part(node: Expr, part: Expr, value: Expr) -> Expr | None:
     name = str(part.value).lower()
     if value.is_a(T.DayTimeIntervalType) and (unit := name.removesuffix("s")) in _NEXT_UNIT:
-        rest = call("%", _micros_of(value), _MICROS_IN[_NEXT_UNIT[unit]])
+        rest = call("%", micros_of(value), _MICROS_IN[_NEXT_UNIT[unit]])
         if unit == "second":
             return (rest.cast(T.DecimalType(20, 0)) * Decimal("0.000001")).cast(T.DecimalType(8, 6))
         return call("div", rest, _MICROS_IN[unit]).cast(T.ByteType())
@@ -170,8 +171,8 @@ def time_bucket(node: Expr, size: Expr, moment: Expr, origin: Expr | None = None
     if not size.is_a(T.DayTimeIntervalType) or moment.type != TIMESTAMP:
         return None
     start = call("unix_micros", convert(origin, TIMESTAMP)) if origin else 0
-    width = _micros_of(size)
+    width = micros_of(size)
     return once(
         call("unix_micros", moment),
-        lambda at: when(width > 0, call("timestamp_micros", at - call("pmod", at - start, width))),
+        lambda at: when(width > 0, instant(at - call("pmod", at - start, width))),
     )

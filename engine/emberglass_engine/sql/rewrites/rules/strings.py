@@ -145,3 +145,9 @@ def current_catalog(node: Expr) -> Expr:
 def without_seed(node: Expr, *args: Expr) -> Expr:
     """The client adds a seed, which Sail does not take."""
     return node.with_args()
+
+
+@rule("from_csv")
+def plain_text_for_csv(node: Expr, text: Expr, *rest: Expr) -> Expr | None:
+    """Sail refuses the form of string that left() and its kin return."""
+    return node.with_args(text.cast(STRING), *rest) if text.op != "COLUMN" else None
