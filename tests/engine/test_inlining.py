@@ -123,3 +123,9 @@ def test_add_fails_as_if_it_had_been_called():
     assert inline(add, 2)
     assert failure(add) == failure(partial(add))
     assert "unsupported operand" in str(failure(add))
+
+
+def test_a_pair_that_is_used_twice_is_one_object(sc):
+    pairs = sc.range(3).map(lambda x: (x, [x])).filter(lambda pair: pair[0])
+    assert pairs.map(lambda pair: (pair, pair)).map(lambda both: both[0] is both[1]).collect() == [True, True]
+    assert pairs.keyBy(lambda pair: pair).map(lambda both: both[0] is both[1]).collect() == [True, True]

@@ -50,12 +50,16 @@ class _Writer:
         self.source.append(f"{indent}for x0 in {records}:")
         indent, record, counter = indent + " ", "x0", None
         for i, shape in enumerate(self._shapes):
-            # A pair that is at once taken apart need not be made.
-            made = f"(k{i}, v{i})" if not watched and self._pair_is_opened(i) else f"x{i + 1}"
-            names = {"x": record, "y": made, "n": counter, **_own_names(shape, i)}
-            for line in shape.template.code.strip().splitlines():
-                code, inlined = _with_bodies(line, shape, i)
-                self.source.append(indent + _ITEM_OF_PAIR.sub(_item, code.format_map(names)))
+            # A pair is kept as two variables, and is made only once a step needs it whole.
+            made = f"(k{i}, v{i})" if shape.makes_pairs and not watched else f"x{i + 1}"
+            lines = _lines_of(shape, i, x=record, y=made, n=counter)
+            if record[0] == "(" and any(
+                record in code.removeprefix(f"key, value = {record}") for code, _ in lines
+            ):
+                self.source.append(f"{indent}x{i} = {record}")
+                lines = _lines_of(shape, i, x=(record := f"x{i}"), y=made, n=counter)
+            for code, inlined in lines:
+                self.source.append(indent + code)
                 self.lines[len(self.source)] = Line(i, record, inlined)
             indent += " " * shape.template.loops
             record = made if "{y}" in shape.template.code else record
@@ -68,10 +72,6 @@ class _Writer:
             if watched and shape.metered:
                 self.source.append(f"{indent}if m{i}.open: m{i}.see({record})")
 
-    def _pair_is_opened(self, i: int) -> bool:
-        later = (shape.template for shape in self._shapes[i + 1 :] if shape.template.code)
-        return self._shapes[i].makes_pairs and any(each.needs_pairs for each in islice(later, 1))
-
     def write_stretches(self, watched: bool) -> None:
         """A loop over one stretch of the records after another."""
         pauses = self._shapes[-1].template is STRETCHES
@@ -79,6 +79,13 @@ class _Writer:
         self.source.append(f"   size = next(sizes_{len(self._shapes) - 1})" if pauses else "   size = 1024")
         self.write_loop("   ", "chain((first,), islice(records, size - 1))", watched)
         self.source += ["   yield size"] * pauses
+
+
+def _lines_of(shape: Shape, i: int, **names: str | None) -> list[tuple[str, str | None]]:
+    """A step's lines, each with the name of the function that is inlined on it."""
+    lines = (_with_bodies(line, shape, i) for line in shape.template.code.strip().splitlines())
+    names |= _own_names(shape, i)
+    return [(_ITEM_OF_PAIR.sub(_item, code.format_map(names)), inlined) for code, inlined in lines]
 
 
 def _item(of_pair: re.Match[str]) -> str:

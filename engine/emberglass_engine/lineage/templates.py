@@ -13,7 +13,7 @@ class Template(NamedTuple):
     kind: str  # for the advice after a failure
     code: str
     keeps_count: bool = True
-    needs_pairs: bool = False  # and only takes them apart
+    needs_pairs: bool = False
     makes_pairs: bool = False
     prepared: bool = False  # whether its variables, in place of {f}, come from a function of the partition
     result: str = "None"  # what a loop that ends with this step returns
@@ -54,7 +54,7 @@ TEMPLATES = {
         Template("filter", "if not {f}({x}): continue", keeps_count=False),
         Template("flatMap", _FLAT_MAP, keeps_count=False),
         Template("keyBy", "{y} = {f}({x}), {x}", makes_pairs=True),
-        Template("asKey", "{y} = {x}, None"),
+        Template("asKey", "{y} = {x}, None", makes_pairs=True),
         Template("keys", "{y} = {x}[0]", needs_pairs=True),
         Template("values", "{y} = {x}[1]", needs_pairs=True),
         Template("mapValues", _MAP_VALUES, needs_pairs=True, makes_pairs=True),

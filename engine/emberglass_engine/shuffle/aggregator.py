@@ -70,7 +70,7 @@ class Aggregator:
 class Combine(Aggregator):
     """reduceByKey, combineByKey and their kin. With no `create`, a key's first value is used as it is."""
 
-    step = Template("byKey", _COMBINE, needs_pairs=True)
+    step = Template("byKey", _COMBINE)
 
     def __init__(
         self,
@@ -124,7 +124,7 @@ class Group(Aggregator):
     """groupByKey. Every value crosses the shuffle."""
 
     combines = False
-    step = Template("byKey", "key, value = {x}" + _APPEND, needs_pairs=True)
+    step = Template("byKey", "key, value = {x}" + _APPEND)
 
     def merge(self, table: Table, block: Block) -> None:
         for key, values in zip(block.keys, block.values, strict=True):
@@ -151,7 +151,7 @@ class Group(Aggregator):
 class _Side(Group):
     """Unlike groupByKey, Spark's joins take the first two items of a record, and drop any more."""
 
-    step = Template("byKey", "key, value = {x}[0], {x}[1]" + _APPEND, needs_pairs=True)
+    step = Template("byKey", "key, value = {x}[0], {x}[1]" + _APPEND)
 
 
 class CoGroup(_Side):

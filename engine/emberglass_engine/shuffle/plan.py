@@ -32,9 +32,7 @@ Finished = tuple[Iterator[Any], Trail]
 # A reducer loads a block whole, on top of what it holds, so a map task writes before memory is full.
 _MAP_SHARE = 0.33
 _BLOCK_RECORDS = 1 << 17  # how many a map task gathers before it writes, if it has nothing to merge
-_SPLIT_PAIR = Template(
-    "byKey", "key, value = {x}\n{keys}.append(key)\n{values}.append(value)", needs_pairs=True
-)
+_SPLIT_PAIR = Template("byKey", "key, value = {x}\n{keys}.append(key)\n{values}.append(value)")
 
 
 class ShufflePlan:
