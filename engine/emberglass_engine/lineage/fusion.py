@@ -20,10 +20,10 @@ from typing import Any, cast
 
 from emberglass_engine.lineage.inlining import inline, restore_frame, site_of
 from emberglass_engine.lineage.loop_source import FILE, Line, Shape, calls_in, compile_loop
-from emberglass_engine.lineage.templates import PAUSE, STRETCHES, TEMPLATES, YIELD, Template
+from emberglass_engine.lineage.templates import PAUSE, STRETCHES, TEMPLATES, WATCH, YIELD, Template
 from emberglass_engine.worker import state
 from emberglass_engine.worker.blame import blame
-from emberglass_engine.worker.meter import Meter
+from emberglass_engine.worker.meter import Meter, WatchedRange
 
 _MAX_LOOPS = 12  # Python allows 20 nested blocks
 
@@ -45,6 +45,8 @@ class Loop(Iterator[Any]):
         """The loop that is about to make these records, or else a new one."""
         if isinstance(records, Loop) and not records._lines and records._depth < _MAX_LOOPS:
             return records
+        if isinstance(records, WatchedRange) and not records.meter.captured:
+            return Loop(records.numbers).then(WATCH, records.meter)
         return Loop(records)
 
     def then(self, template: Template, meter: Meter | None = None, **variables: Any) -> Loop:

@@ -32,6 +32,13 @@ def from_source(position: int, record: Any) -> Origins:
     return ()
 
 
+class WatchedRange(chain[int]):
+    """A loop can do the watching itself, and then take the numbers with nothing in between."""
+
+    meter: Meter
+    numbers: Iterator[int]
+
+
 class Meter:
     """On one step's output, for one partition."""
 
@@ -47,13 +54,17 @@ class Meter:
         self._same = self
 
     def wrap(self, records: Iterator[Any]) -> Iterator[Any]:
-        watched = chain(self._watch_first(records), records) if self.open else records
+        first = self._watch_first(records) if self.open else ()
         if type(records) is _RANGE_ITERATOR and not self.count:
             self.counted, self._unread = length_hint(records), records
             self.ended = True  # if nothing is left unread
+            if not self.open:
+                return records
+            watched = WatchedRange(first, records)
+            watched.meter, watched.numbers = self, records
             return watched
         self.ended = False
-        return compress(chain(watched, self._end()), self._ticks)
+        return compress(chain(first, records, self._end()), self._ticks)
 
     def _watch_first(self, records: Iterator[Any]) -> Iterator[Any]:
         for record in islice(records, self._limit + 1):
