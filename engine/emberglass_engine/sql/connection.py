@@ -19,6 +19,7 @@ _CHANNEL_OPTIONS = [
     ("grpc.default_authority", "localhost"),
     ("grpc.client_idle_timeout_ms", 2**31 - 1),
     ("grpc.enable_http_proxy", 0),
+    ("grpc.compression_enabled_algorithms_bitset", 1),  # none, or Sail would gzip every row that it sends
     ("grpc.max_send_message_length", -1),
     ("grpc.max_receive_message_length", -1),
 ]
