@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pyspark.statcounter import StatCounter
 
+import emberglass
 from emberglass_engine.lineage import partitioner
 from emberglass_engine.shuffle import columns
 from emberglass_engine.worker.routines import moments
@@ -79,3 +80,12 @@ def test_a_large_sort_is_stable_and_changes_no_type(sc, kind, ascending):
 def test_moments_are_those_of_a_stat_counter(values):
     (found,) = moments(iter(values))
     assert repr(vars(found.counter())) == repr(vars(StatCounter(values)))
+
+
+@pytest.mark.parametrize(("size", "partitions"), [(0, 2), (1, 3), (10, 4), (2500, 2)])
+def test_a_list_that_is_only_collected_is_still_counted(sc, size, partitions):
+    rdd = sc.parallelize(list(range(size)), partitions)
+    with emberglass.recording() as jobs:
+        assert rdd.collect() == list(range(size))
+    runs = sorted(run for task in jobs[0].tasks for run in task.metrics.steps)
+    assert [(run.records, run.complete) for run in runs] == [(len(p), True) for p in rdd.glom().collect()]

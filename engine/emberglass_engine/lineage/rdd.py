@@ -13,7 +13,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from emberglass_engine.lineage.dependency import Dependency, NarrowDependency, OneToOneDependency
-from emberglass_engine.serializer import batches_of, pickled_batches
+from emberglass_engine.serializer import batches_of, dump_records, pickled_batches
 
 if TYPE_CHECKING:
     from emberglass_engine.lineage.partitioner import Partitioner
@@ -78,6 +78,10 @@ class RDD:
             records = self.parent.iterator(partition, task)
             return self.metered(records, partition, task, task.watch.in_order([(self.parent, partition)]))
         return self.compute(partition, task)
+
+    def pickled(self, partition: int, task: Task) -> Iterator[bytes]:
+        """The records, as batches for the driver."""
+        return dump_records(self.iterator(partition, task))
 
     def metered(self, records: Iterator[Any], partition: int, task: Task, trail: Trail) -> Iterator[Any]:
         """Count the records as they pass. `trail` says where each came from."""

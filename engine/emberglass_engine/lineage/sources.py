@@ -7,6 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from emberglass_engine.lineage.rdd import AUTOMATIC, RDD
+from emberglass_engine.serializer import load_records
 from emberglass_engine.worker.meter import from_source
 
 if TYPE_CHECKING:
@@ -45,6 +46,16 @@ class SourceRDD(RDD):
 
 class ParallelCollectionRDD(SourceRDD):
     """A collection of the driver's."""
+
+    def pickled(self, partition: int, task: Task) -> Iterator[bytes]:
+        if self.read is not load_records or self.storage or self.is_checkpointed or task.watch.limit:
+            return super().pickled(partition, task)
+        # Nothing has to see the records, so they go back as they came. Only the last batch may be short.
+        batches: list[bytes] = task.inputs.splits[self.id, partition]
+        meter = task.watch.meter(self.step_id, partition, from_source)
+        meter.counted = self.batch_size * len(batches[:-1]) + len(list(load_records(batches[-1:])))
+        meter.ended = True
+        return iter(batches)
 
 
 class EmptyRDD(SourceRDD):

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from emberglass_engine.events import AccumulatorUpdate, ShuffleWrite, TaskMetrics
 from emberglass_engine.lineage.fusion import Loop
-from emberglass_engine.serializer import dump_records, dumps
+from emberglass_engine.serializer import dumps
 from emberglass_engine.shuffle.writer import write_shuffle
 from emberglass_engine.worker import interrupts
 from emberglass_engine.worker.blame import Explained, FetchFailed, TaskKilled, blaming
@@ -84,14 +84,14 @@ class Task:
             self._map_status, self._shuffle_write = write_shuffle(rdd, shuffle, self)
         else:
             with blaming(rdd.step_id):
-                self._result = self._collect(rdd.iterator(self.spec.partition, self))
+                self._result = self._collect(rdd.pickled(self.spec.partition, self))
             self.close_iterators()
         if accumulators := _accumulators():
             self._accumulator_updates = dumps({key: each._value for key, each in accumulators.items()})
 
-    def _collect(self, records: Iterator[Any]) -> list[bytes]:
+    def _collect(self, pickled: Iterator[bytes]) -> list[bytes]:
         batches, size = [], 0
-        for batch in dump_records(records):
+        for batch in pickled:
             batches.append(batch)
             if 0 < self.stage.max_result_size < (size := size + len(batch)):
                 raise Explained(result_too_large(self.stage.max_result_size))
