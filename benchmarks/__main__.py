@@ -19,9 +19,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks", description="Time Emberglass and its peers."
     )
-    parser.add_argument(
-        "suites", nargs="*", default=USUAL, help=f"{', '.join(USUAL)} (the default), sweep or files"
-    )
+    wide = "sweep, files, magics or commands"
+    parser.add_argument("suites", nargs="*", default=USUAL, help=f"{', '.join(USUAL)} (the default); {wide}")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", default="", help="run the workloads whose name has this text")
     parser.add_argument("--against", nargs="*", default=race.ENGINES[1:], choices=race.ENGINES[1:])

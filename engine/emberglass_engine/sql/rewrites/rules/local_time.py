@@ -46,11 +46,9 @@ def local_time_is_in_the_sessions_zone(node: Expr, value: Expr, pattern: Expr) -
 
 
 def by_the_local_clock(node: Expr, left: Expr, right: Expr) -> Expr | None:
-    if catalog().in_utc:
-        return None
     if node.op == "+" and right.type == TIMESTAMP:
         left, right = right, left
-    if left.type != TIMESTAMP:
+    if left.type != TIMESTAMP or catalog().in_utc:
         return None
     if node.op == "-" and right.type == TIMESTAMP:
         return node.with_args(convert(left, _LOCAL), convert(right, _LOCAL))
