@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -50,10 +51,12 @@ class ParallelCollectionRDD(SourceRDD):
     def pickled(self, partition: int, task: Task) -> Iterator[bytes]:
         if self.read is not load_records or self.storage or self.is_checkpointed or task.watch.limit:
             return super().pickled(partition, task)
-        # Nothing has to see the records, so they go back as they came. Only the last batch may be short.
         batches: list[bytes] = task.inputs.splits[self.id, partition]
+        if not isinstance(last := pickle.loads(batches[-1]) if batches else [], list):
+            return super().pickled(partition, task)  # slices of a NumPy array
+        # Nothing has to see the records, so they go back as they came. Only the last batch may be short.
         meter = task.watch.meter(self.step_id, partition, from_source)
-        meter.counted = self.batch_size * len(batches[:-1]) + len(list(load_records(batches[-1:])))
+        meter.counted = self.batch_size * len(batches[:-1]) + len(last)
         meter.ended = True
         return iter(batches)
 
