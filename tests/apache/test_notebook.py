@@ -152,8 +152,28 @@ def test_short_errors_keep_their_classes(kernel):
     assert len(nested.error.splitlines()) == 3
 
 
-def test_an_interrupt_cancels_the_job(kernel):
+# py4j logs this line just before it writes its request, which Java sometimes does not wait for.
+HANG_UP = """
+import logging, socket, sys
+def hang_up(record):
+    if record.msg.startswith("Send shutdown request"):
+        logger.removeFilter(hang_up)
+        logger.setLevel(logging.NOTSET)
+        frame = sys._getframe()
+        while frame.f_code.co_name != "shutdown_socket":
+            frame = frame.f_back
+        frame.f_locals["self"].socket.shutdown(socket.SHUT_WR)
+    return record.levelno > logging.INFO
+logger = logging.getLogger("py4j.clientserver")
+logger.setLevel(logging.INFO)
+logger.addFilter(hang_up)
+"""
+
+
+@pytest.mark.parametrize("before", ["", HANG_UP], ids=["plain", "java hangs up"])
+def test_an_interrupt_cancels_the_job(kernel, before):
     folder = kernel.evaluate("os.getcwd()")
+    kernel.run(f"{before}\nif os.path.exists('began'): os.remove('began')")
     ran = kernel.start(
         "sc.parallelize([1], 1).foreach(lambda n: (open('began', 'w').close(), time.sleep(600)))"
     )

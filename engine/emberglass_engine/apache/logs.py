@@ -68,8 +68,11 @@ def silence_repeaters(jvm: Any) -> None:
         log4j.core.config.Configurator.setLevel(name, log4j.Level.FATAL)
     for name in _PYTHON_REPEATERS if hasattr(sys.modules.get("pyspark.logger"), "PySparkLogger") else ():
         sys.modules["pyspark.logger"].PySparkLogger.getLogger(name).disabled = True
-    logging.getLogger().addFilter(_is_not_an_interrupt)
+    for logger in (logging.getLogger(), logging.getLogger("py4j.clientserver")):
+        logger.addFilter(_is_not_an_interrupt)
 
 
 def _is_not_an_interrupt(record: logging.LogRecord) -> bool:
-    return record.msg != "KeyboardInterrupt while sending command."
+    """py4j logs an interrupt, and also a failure to tell Java of it, if Java has hung up first."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not (error and any(isinstance(each, KeyboardInterrupt) for each in (error, error.__context__)))
