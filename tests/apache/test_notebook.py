@@ -168,9 +168,19 @@ logger = logging.getLogger("py4j.clientserver")
 logger.setLevel(logging.INFO)
 logger.addFilter(hang_up)
 """
+CLEAN_UP_FAILS = """
+from py4j.protocol import Py4JNetworkError
+from pyspark.traceback_utils import SCCallSiteSync as Sync
+def fail_once(self, kind, *rest, leave=Sync.__exit__):
+    leave(self, kind, *rest)
+    if kind:
+        Sync.__exit__ = leave
+        raise Py4JNetworkError("Answer from Java side is empty")
+Sync.__exit__ = fail_once
+"""
 
 
-@pytest.mark.parametrize("before", ["", HANG_UP], ids=["plain", "java hangs up"])
+@pytest.mark.parametrize("before", ["", HANG_UP, CLEAN_UP_FAILS], ids=["plain", "hang-up", "clean-up fails"])
 def test_an_interrupt_cancels_the_job(kernel, before):
     folder = kernel.evaluate("os.getcwd()")
     kernel.run(f"{before}\nif os.path.exists('began'): os.remove('began')")

@@ -13,7 +13,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
-from py4j.protocol import Py4JError
+from py4j.protocol import Py4JError, Py4JJavaError
 
 from emberglass_engine.apache import context, failures
 from emberglass_engine.apache.lineage import Origin
@@ -162,15 +162,28 @@ def _run(listener: Listener, call: Call, method: Callable[[], Any]) -> Any:
     try:
         result = method()
     except (Exception, KeyboardInterrupt) as error:
-        with suppress(Py4JError, OSError):  # the first error is the one to tell
-            set_property(_ORIGIN_PROPERTY, None)
-            _settle_jobs(listener, call, cancel=isinstance(error, KeyboardInterrupt))
+        # At an interrupt py4j shuts its connections, so the next use of one may fail, here or in PySpark.
+        interrupt = _interrupt_behind(error)
+        for _ in range(2):
+            with suppress(Py4JError, OSError):  # the first error is the one to tell
+                set_property(_ORIGIN_PROPERTY, None)
+                _settle_jobs(listener, call, cancel=interrupt is not None)
+                break
+        if interrupt and interrupt is not error:
+            raise interrupt from None
         raise
     set_property(_ORIGIN_PROPERTY, None)
     lazy = type(result).__name__ in _LAZY_RESULTS and call.operation != "unpersist"
     if listener.has_new_jobs() or not lazy:
         listener.catch_up()
     return result
+
+
+def _interrupt_behind(error: BaseException | None) -> KeyboardInterrupt | None:
+    """The error itself, or the interrupt that a connection failed after."""
+    while isinstance(error, Py4JError | OSError) and not isinstance(error, Py4JJavaError):
+        error = error.__context__
+    return error if isinstance(error, KeyboardInterrupt) else None
 
 
 def _settle_jobs(listener: Listener, call: Call, cancel: bool) -> None:
